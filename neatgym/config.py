@@ -1,0 +1,220 @@
+"""Every setting, with its default, its limits and its meaning."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import Field, field_validator, model_validator
+
+from neatgym.errors import InputError
+from neatgym.files import read_text
+from neatgym.schema import Schema
+
+Activation = Literal[
+    "sigmoid", "tanh", "relu", "leaky_relu", "step", "gaussian", "linear", "softplus"
+]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Amount = Annotated[float, Field(ge=0, le=1e6)]
+Positive = Annotated[float, Field(gt=0, le=1e6)]
+Episodes = Annotated[int, Field(ge=1, le=1_000_000)]
+Index = Annotated[int, Field(ge=0)]
+MAX_CONFIG_BYTES = 4_000_000
+
+
+def _setting(default: Any, meaning: str, **limits: Any) -> Any:
+    return Field(default, description=meaning, **limits)
+
+
+class PopulationSettings(Schema):
+    size: int = _setting(150, "Genomes in every generation.", ge=2, le=10_000_000)
+
+
+class NetworkSettings(Schema):
+    hidden_activation: Activation = _setting("tanh", "Of a new node that has no region.")
+    output_activation: Activation = _setting("linear", "Of every output.")
+    input_gain: Positive = _setting(1.0, "Typical size of an input after scaling.")
+    scale_observations: bool = _setting(True, "Estimate a shift and scale for each input.")
+
+
+class MutationSettings(Schema):
+    weight_shift: Chance = _setting(0.8, "Chance to change every weight.")
+    bias_shift: Chance = _setting(0.1, "Chance to change every bias.")
+    add_connection: Chance = _setting(0.05, "Chance to connect two unconnected nodes.")
+    remove_connection: Chance = _setting(0.03, "Chance to disable a connection, likely a weak one.")
+    add_node: Chance = _setting(0.03, "Chance to split a connection with a new node.")
+    remove_node: Chance = _setting(0.01, "Chance to remove a hidden node and bypass it.")
+    rewire: Chance = _setting(0.02, "Chance to move one end of a connection.")
+    change_activation: Chance = _setting(0.01, "Chance to give a hidden node another function.")
+    toggle_connection: Chance = _setting(0.0, "Chance to switch one connection on or off.")
+    weight_shift_stddev: Amount = _setting(0.1, "Standard deviation of a weight's step.")
+    weight_reset_rate: Chance = _setting(0.1, "Share of shifted weights that are drawn anew.")
+    weight_limit: Positive = _setting(2.0, "Shifted weights stay within ± this.")
+    bias_shift_stddev: Amount = _setting(0.05, "Standard deviation of a bias's step.")
+    bias_limit: Amount = _setting(2.0, "Shifted biases stay within ± this.")
+    new_weight_range: Amount = _setting(1.0, "New and first weights are uniform within ± this.")
+    region_locality: Chance = _setting(0.8, "Chance that a new connection stays in one region.")
+    step_spread: float = _setting(
+        1.0,
+        "Each child divides its steps and its reset rate by a log-uniform number from 1 to this.",
+        ge=1,
+        le=1e6,
+    )
+
+
+class CrossoverSettings(Schema):
+    rate: Chance = _setting(0.75, "Share of children that have two parents.")
+    interspecies: Chance = _setting(0.001, "Chance that the mate is from any species.")
+    unmatched: Literal["fitter", "random"] = _setting(
+        "fitter", "Which parent gives disjoint and excess genes."
+    )
+    keep_disabled: Chance = _setting(0.75, "Chance that a gene off in one parent only is off.")
+    blend: Chance = _setting(
+        0.0, "Share of matings that put matching numbers on the line through both parents."
+    )
+    blend_reach: Amount = _setting(
+        0.5, "How far past a parent a blend may land, in distances between the two."
+    )
+
+
+class SpeciesSettings(Schema):
+    target: int = _setting(8, "Number of species that the threshold adapts towards.", ge=1)
+    threshold: Literal["auto"] | Positive = _setting("auto", "A number fixes the threshold.")
+    excess: Amount = _setting(1.0, "c1, the weight of excess genes in the distance.")
+    disjoint: Amount = _setting(1.0, "c2, the weight of disjoint genes.")
+    weight: Amount = _setting(0.4, "c3, the weight of the mean weight difference.")
+    small_genome: int = _setting(20, "N is 1 when both genomes have fewer genes than this.", ge=0)
+    stagnation: int = _setting(15, "Generations without progress before a species may go.", ge=1)
+
+
+class SelectionSettings(Schema):
+    survival: Share = _setting(0.2, "Share of each species that may become parents.")
+    elites: int = _setting(1, "Genomes that a species passes on unchanged.", ge=0)
+    elite_min_size: int = _setting(6, "Smaller species, but for the best, have no elites.", ge=1)
+    pressure: float = _setting(
+        3.0, "A genome earns its species its rank, from 0 to 1, to this power.", ge=0, le=100
+    )
+
+
+class RaceSettings(Schema):
+    schedule: Literal["auto"] | Annotated[list[tuple[Share, Episodes]], Field(min_length=1)] = (
+        _setting("auto", "Stages, as [share of the population, further episodes].")
+    )
+    max_effort: float = _setting(
+        64.0, "Largest factor by which episodes grow while noise hides the order.", ge=1, le=4096
+    )
+    signal: Chance = _setting(
+        0.2, "Episodes grow while the finalists' order is less reliable than this."
+    )
+
+    @field_validator("schedule")
+    @classmethod
+    def _narrows(cls, stages: Any) -> Any:
+        if stages != "auto" and (stages[0][0] != 1 or any(a[0] < b[0] for a, b in pairwise(stages))):
+            raise ValueError("the first stage's share must be 1, and later shares must not rise")
+        return stages
+
+
+class ValidationSettings(Schema):
+    candidates: int = _setting(3, "Leaders of a generation that challenge the champion.", ge=1)
+    share: Share = _setting(0.15, "Validation steps allowed for each training step.")
+    max_episodes: Episodes = _setting(16384, "Most episodes in a validation or a confirmation.")
+    test_episodes: int = _setting(100, "Episodes of the final test.", ge=100, le=1_000_000)
+
+
+class EnvSettings(Schema):
+    deterministic: bool = _setting(False, "Every episode is the same, so one is enough.")
+    max_steps: int = _setting(5000, "Step limit of an environment that has none.", ge=1, le=10**9)
+    timeout: Positive = _setting(300.0, "Seconds that one episode may take in a worker.")
+    fresh: Literal["auto"] | bool = _setting("auto", "Make the environment anew for each episode.")
+
+
+class BudgetSettings(Schema):
+    generations: int = _setting(0, "Stop after this many generations; 0 is no limit.", ge=0)
+    seconds: float = _setting(300.0, "Stop after searching this long; 0 is no limit.", ge=0)
+    steps: int = _setting(0, "Stop after this many environment steps; 0 is no limit.", ge=0)
+    target: Literal["auto", "none"] | float = _setting(
+        "auto", "Mean return that counts as solved; auto is the environment's threshold."
+    )
+
+
+class Region(Schema):
+    name: str = Field(description="Unique name.", min_length=1, max_length=200)
+    activation: Activation = _setting("tanh", "Of the region's new nodes.")
+    nodes: int = _setting(0, "Hidden nodes at the start.", ge=0, le=10_000)
+    inputs: list[Index] = _setting([], "Indices of the flattened observation that it owns.")
+    outputs: list[Index] = _setting([], "Indices of the outputs that it owns.")
+
+
+class Config(Schema):
+    """All settings. Make one with `from_dict` or `load`; what is not given keeps its default."""
+
+    population: PopulationSettings = Field(default_factory=PopulationSettings)
+    network: NetworkSettings = Field(default_factory=NetworkSettings)
+    mutation: MutationSettings = Field(default_factory=MutationSettings)
+    crossover: CrossoverSettings = Field(default_factory=CrossoverSettings)
+    species: SpeciesSettings = Field(default_factory=SpeciesSettings)
+    selection: SelectionSettings = Field(default_factory=SelectionSettings)
+    race: RaceSettings = Field(default_factory=RaceSettings)
+    validation: ValidationSettings = Field(default_factory=ValidationSettings)
+    env: EnvSettings = Field(default_factory=EnvSettings)
+    budget: BudgetSettings = Field(default_factory=BudgetSettings)
+    regions: list[Region] = Field([], max_length=1000)
+
+    @model_validator(mode="after")
+    def _regions_are_apart(self) -> Self:
+        names: set[str] = set()
+        owners: dict[str, str] = {}
+        for region in self.regions:
+            if region.name in names:
+                raise ValueError(f"two regions are named {region.name!r}")
+            names.add(region.name)
+            for part in [f"input {i}" for i in region.inputs] + [
+                f"output {i}" for i in region.outputs
+            ]:
+                if part in owners:
+                    raise ValueError(
+                        f"{part} is owned twice, by regions {owners[part]!r} and {region.name!r}"
+                    )
+                owners[part] = region.name
+        return self
+
+    @classmethod
+    def from_dict(cls, settings: Mapping[str, Any]) -> Self:
+        return cls.parse(settings, "settings")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike) -> Self:
+        """Read a TOML file."""
+        try:
+            return cls.parse(tomllib.loads(read_text(path, MAX_CONFIG_BYTES)), str(path))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"{path} is not valid TOML: {error}") from None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps({key: value for key, value in self.to_dict().items() if value})
+
+    def updated(self, changes: "Settings") -> Self:
+        """A copy in which the settings that `changes` names replace these."""
+        merged = self.model_dump(exclude_unset=True)
+        for section, values in as_config(changes).model_dump(exclude_unset=True).items():
+            merged[section] = values if section == "regions" else merged.get(section, {}) | values
+        return self.from_dict(merged)
+
+
+Settings = Config | Mapping[str, Any] | str | os.PathLike | None
+
+
+def as_config(settings: Settings) -> Config:
+    """A Config from itself, a dict, the path of a TOML file, or None for the defaults."""
+    if isinstance(settings, Config):
+        return settings
+    if isinstance(settings, str | os.PathLike):
+        return Config.load(settings)
+    return Config.from_dict({} if settings is None else settings)

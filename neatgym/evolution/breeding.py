@@ -1,0 +1,100 @@
+"""Breeds a whole generation from a plan of who mates with whom."""
+
+import numpy as np
+
+from neatgym.evolution.crossover import cross, parent_at
+from neatgym.evolution.draft import LINKS, NODES, Draft
+from neatgym.evolution.mutation import mutate
+from neatgym.evolution.registry import Registry
+from neatgym.evolution.rules import Rules
+from neatgym.native.jit import kernel
+from neatgym.native.pointers import pointer, viewed
+from neatgym.network.genes import LINK, NODE, Genes
+
+# One row for each child. A child with one parent names it twice.
+PLAN = np.dtype([("fitter", "i8"), ("mate", "i8"), ("stream", "u8"), ("tied", "?"), ("elite", "?")], align=True)
+_CHILDREN_A_CALL = 20_000  # keeps a call short, so that Ctrl-C is answered
+
+
+@kernel
+def _breed(
+    parents: Genes,
+    plan: np.ndarray,
+    begin: int,
+    rules: Rules,
+    splits: np.ndarray,
+    scratch: np.ndarray,
+    children: Genes,
+) -> tuple[int, int]:
+    """Breed from child `begin` on. Returns where it stopped, and the links that it then lacked."""
+    state = viewed(pointer(scratch), np.int64)  # the draft's two counts, and its random stream
+    width = scratch.shape[1]
+    first = pointer(scratch) + width
+    n_inputs, n_fixed = parents.n_inputs, parents.n_inputs + parents.n_outputs
+    settings, regions = rules.settings[0], pointer(rules.regions)
+    node_start, link_start = pointer(children.node_start), pointer(children.link_start)
+    end = min(len(plan), begin + _CHILDREN_A_CALL)
+    for child in range(begin, end):
+        order = plan[child]
+        a, b = parent_at(parents, order.fitter), parent_at(parents, order.mate)
+        # Removing a node may add a link for every pair of a feeder and a reader.
+        n_links, hidden = a.n_links + b.n_links + 4, a.n_nodes + b.n_nodes - 2 * n_fixed + 1
+        bypasses = min(n_links * n_links // 4, (hidden + n_fixed) * (hidden + parents.n_outputs))
+        if link_start[child] + n_links + bypasses > len(children.links):
+            return child, n_links + bypasses
+        draft = Draft(
+            pointer(children.nodes) + node_start[child],
+            pointer(children.links) + link_start[child],
+            state,
+            first,
+            first + width,
+            first + 2 * width,
+            viewed(state + 2, np.uint64),
+            n_inputs,
+            n_fixed,
+        )
+        draft.rng[0] = order.stream
+        if order.fitter != order.mate:
+            cross(draft, a, b, order.tied, settings, first + 3 * width)
+        else:
+            state[NODES], state[LINKS] = a.n_nodes, a.n_links
+            for at in range(a.n_nodes):
+                draft.nodes[at] = a.nodes[at]
+            for at in range(a.n_links):
+                draft.links[at] = a.links[at]
+        if not order.elite:
+            mutate(draft, settings, regions, pointer(splits))
+        node_start[child + 1] = node_start[child] + state[NODES]
+        link_start[child + 1] = link_start[child] + state[LINKS]
+    return end, 0
+
+
+def clones(parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A plan in which each child is a mutated copy of its parent."""
+    plan = np.zeros(len(parents), PLAN)
+    plan["fitter"] = plan["mate"] = parents
+    plan["stream"] = rng.bit_generator.random_raw(len(parents))
+    return plan
+
+
+def breed(parents: Genes, plan: np.ndarray, rules: Rules, registry: Registry) -> Genes:
+    n_nodes, n_links = np.diff(parents.node_start), np.diff(parents.link_start)
+    node_room = int(n_nodes[plan["fitter"]].sum() + n_nodes[plan["mate"]].sum()) + len(plan)
+    link_room = int(n_links[plan["fitter"]].sum() * 1.1) + 4 * len(plan) + 1024
+    starts = np.zeros((2, len(plan) + 1), np.int64)
+    children = Genes(np.empty(node_room, NODE), np.empty(link_room, LINK), *starts, *parents[4:])
+    scratch = np.empty((5, 2 * int(n_nodes.max()) + int(n_links.max()) + 8), np.int32)
+    registry.splits.reserve(len(plan))
+    done = 0
+    while done < len(plan):
+        done, lacking = _breed(parents, plan, done, rules, registry.splits.table, scratch, children)
+        if lacking:
+            used = starts[1, done]
+            larger = np.empty(len(children.links) * 3 // 2 + lacking, LINK)
+            larger[:used] = children.links[:used]
+            children = children._replace(links=larger)
+    children = children._replace(
+        nodes=children.nodes[: starts[0, -1]], links=children.links[: starts[1, -1]]
+    )
+    registry.innovations.number_links(children)
+    return children

@@ -1,0 +1,1 @@
+"""The layer over numba: compile options, the disk cache, pointers, SIMD lanes and maths."""

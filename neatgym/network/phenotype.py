@@ -1,0 +1,83 @@
+"""Turns genes into programs: the nodes that reach an output, in an order that can be run.
+
+A program is int32 words: the number of nodes, then for each node its row's offset, its
+activation, its number of links, its bias, and a (source row's offset, weight) pair for each link.
+Biases and weights are float32 bits. A node's row is its place in its genome.
+"""
+
+import numpy as np
+
+from neatgym.native.jit import helper, kernel
+from neatgym.native.lanes import ROW
+from neatgym.native.pointers import Pointer, pointer, viewed
+from neatgym.network.genes import Genes
+
+NODE_WORDS = 4
+
+
+@helper
+def index_targets(links: Pointer, n_links: int, n_nodes: int, first: Pointer) -> None:
+    """Fill `first`, so that the links into node n are first[n]:first[n + 1]."""
+    link = 0
+    for node in range(n_nodes + 1):
+        while link < n_links and links[link].target < node:
+            link += 1
+        first[node] = link
+
+
+@helper
+def _write_node(nodes: Pointer, links: Pointer, first: Pointer, node: int, words: Pointer) -> int:
+    numbers = viewed(words, np.float32)
+    end = NODE_WORDS
+    for at in range(first[node], first[node + 1]):
+        if links[at].enabled:
+            words[end] = links[at].source * ROW
+            numbers[end + 1] = links[at].weight
+            end += 2
+    words[0] = node * ROW
+    words[1] = nodes[node].activation
+    words[2] = (end - NODE_WORDS) // 2
+    numbers[3] = nodes[node].bias
+    return end
+
+
+@kernel
+def write_programs(
+    genes: Genes, code: np.ndarray, start: np.ndarray, scratch: np.ndarray
+) -> None:
+    """Fill `code` and `start`. `scratch` is int32 (3, most nodes + 1)."""
+    first = pointer(scratch)
+    cursor = first + scratch.shape[1]  # the next link to follow, or -1 for a node not yet met
+    stack = cursor + scratch.shape[1]
+    node_start, link_start = pointer(genes.node_start), pointer(genes.link_start)
+    for genome in range(len(start) - 1):
+        nodes = pointer(genes.nodes) + node_start[genome]
+        links = pointer(genes.links) + link_start[genome]
+        n_nodes = node_start[genome + 1] - node_start[genome]
+        index_targets(links, link_start[genome + 1] - link_start[genome], n_nodes, first)
+        for node in range(n_nodes):
+            cursor[node] = 0 if node < genes.n_inputs else -1
+        words = pointer(code) + start[genome]
+        words[0] = 0
+        end = 1
+        for output in range(genes.n_inputs, genes.n_inputs + genes.n_outputs):
+            if cursor[output] >= 0:
+                continue
+            cursor[output], stack[0], depth = first[output], output, 1
+            while depth:
+                node = stack[depth - 1]
+                at = cursor[node]
+                while at < first[node + 1] and (
+                    cursor[links[at].source] >= 0 or not links[at].enabled
+                ):
+                    at += 1
+                cursor[node] = at
+                if at < first[node + 1]:
+                    source = links[at].source
+                    cursor[source], stack[depth] = first[source], source
+                    depth += 1
+                else:
+                    end += _write_node(nodes, links, first, node, words + end)
+                    words[0] += 1
+                    depth -= 1
+        start[genome + 1] = start[genome] + end
