@@ -39,7 +39,10 @@ def read_archive(path: str | os.PathLike, kind: str, version: int) -> Archive:
         with zipfile.ZipFile(path) as bundle:
             # Members are stored uncompressed, so memory never exceeds the size of the file.
             claimed = sum(member.file_size for member in bundle.infolist())
-            if claimed > os.path.getsize(path) or bundle.getinfo(_HEADER).file_size > MAX_HEADER_BYTES:
+            if (
+                claimed > os.path.getsize(path)
+                or bundle.getinfo(_HEADER).file_size > MAX_HEADER_BYTES
+            ):
                 raise ValueError("it unpacks to more than its limit")
             header = parse_document(bundle.read(_HEADER).decode(), str(path), kind, version)
             names = [name for name in bundle.namelist() if name.endswith(".npy")]

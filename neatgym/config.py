@@ -113,7 +113,9 @@ class RaceSettings(Schema):
     @field_validator("schedule")
     @classmethod
     def _narrows(cls, stages: Any) -> Any:
-        if stages != "auto" and (stages[0][0] != 1 or any(a[0] < b[0] for a, b in pairwise(stages))):
+        if stages != "auto" and (
+            stages[0][0] != 1 or any(a[0] < b[0] for a, b in pairwise(stages))
+        ):
             raise ValueError("the first stage's share must be 1, and later shares must not rise")
         return stages
 

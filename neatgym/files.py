@@ -43,18 +43,26 @@ def parse_document(text: str, origin: str, kind: str, version: int) -> dict[str,
 
 
 @contextlib.contextmanager
+def naming(path: str | os.PathLike) -> Iterator[None]:
+    """Put the file's name into an OSError. A failed write, as on a full disk, has none."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
+@contextlib.contextmanager
 def replacing(path: str | os.PathLike) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` once the block has written it."""
     target = Path(path)
     scratch = target.with_name(f".{target.stem}.{os.getpid()}.partial{target.suffix}")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        with open(scratch, "r+b") as file:
-            os.fsync(file.fileno())
-        os.replace(scratch, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(target)) from None
+        with naming(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            with open(scratch, "r+b") as file:
+                os.fsync(file.fileno())
+            os.replace(scratch, target)
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()

@@ -16,12 +16,15 @@ OWN_ENVS = {
     "neatgym/DoublePole-v0": ("double_pole", 100_000, 100_000.0),
     "neatgym/MultiPendulum-v0": ("multi_pendulum", 200, -800.0),
 }
+# The registry as neatgym first found it. An id that is added or replaced later is the user's.
+STANDARD_SPECS: dict[str, Any] = {}
 
 
 def _register(gymnasium: ModuleType) -> None:
     for env_id, (module, limit, threshold) in OWN_ENVS.items():
         entry_point = f"neatgym.sims.{module}:SIM"
         gymnasium.register(env_id, entry_point, threshold, max_episode_steps=limit)
+    STANDARD_SPECS.update(gymnasium.registry)
 
 
 class _AfterGymnasium(MetaPathFinder):

@@ -29,8 +29,12 @@ class Schema(BaseModel):
             return cls.model_validate(data)
         except ValidationError as error:
             # A union complains once for each member; the last one is the most telling.
-            found = dict(_complaint(cls, problem) for problem in error.errors(include_url=False)[:99])
-            raise InputError(f"{origin}: {' '.join([*found.values()][:_MOST_COMPLAINTS])}") from None
+            found = dict(
+                _complaint(cls, problem) for problem in error.errors(include_url=False)[:99]
+            )
+            raise InputError(
+                f"{origin}: {' '.join([*found.values()][:_MOST_COMPLAINTS])}"
+            ) from None
 
 
 def _schema_in(kind: Any) -> type[Schema] | None:

@@ -12,7 +12,9 @@ from neatgym.native.pointers import pointer, viewed
 from neatgym.network.genes import LINK, NODE, Genes
 
 # One row for each child. A child with one parent names it twice.
-PLAN = np.dtype([("fitter", "i8"), ("mate", "i8"), ("stream", "u8"), ("tied", "?"), ("elite", "?")], align=True)
+PLAN = np.dtype(
+    [("fitter", "i8"), ("mate", "i8"), ("stream", "u8"), ("tied", "?"), ("elite", "?")], align=True
+)
 _CHILDREN_A_CALL = 20_000  # keeps a call short, so that Ctrl-C is answered
 
 

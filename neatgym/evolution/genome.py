@@ -95,7 +95,9 @@ class Genome:
                         f"The genome has nodes in region {self.regions[number]!r}, "
                         f"but the settings define only {', '.join(map(repr, names))}."
                     )
-            renumbered = [names.index(name) if name in names else NO_REGION for name in self.regions]
+            renumbered = [
+                names.index(name) if name in names else NO_REGION for name in self.regions
+            ]
             home[:] = np.array([*renumbered, NO_REGION])[home]
             home[:n_fixed] = owners(config, self.n_inputs, self.n_outputs)
         return genes

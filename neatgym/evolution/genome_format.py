@@ -39,7 +39,11 @@ class _Genome(Schema):
 
 
 def kinds(n_inputs: int, n_outputs: int, n_nodes: int) -> list[str]:
-    return ["input"] * n_inputs + ["output"] * n_outputs + ["hidden"] * (n_nodes - n_inputs - n_outputs)
+    return (
+        ["input"] * n_inputs
+        + ["output"] * n_outputs
+        + ["hidden"] * (n_nodes - n_inputs - n_outputs)
+    )
 
 
 def genes_to_dict(genes: Genes, regions: tuple[str, ...]) -> dict[str, Any]:
@@ -79,11 +83,18 @@ def genes_from_dict(data: Any, origin: str) -> tuple[Genes, tuple[str, ...]]:
     n_fixed = n_inputs + n_outputs
     if found != kinds(n_inputs, n_outputs, len(nodes)) or nodes[n_fixed - 1].id != n_fixed - 1:
         raise InputError(f"{origin}: inputs must have ids 0 to n-1, and outputs the next ids.")
-    regions = {name: at for at, name in enumerate(dict.fromkeys(n.region for n in nodes if n.region))}
+    regions = {
+        name: at for at, name in enumerate(dict.fromkeys(n.region for n in nodes if n.region))
+    }
     if len(regions) > _MAX_REGIONS:
         raise InputError(f"{origin}: it has more than {_MAX_REGIONS:,} regions.")
     rows = [
-        (n.id, regions.get(n.region or "", NO_REGION), ACTIVATIONS.index(n.activation or "linear"), n.bias)
+        (
+            n.id,
+            regions.get(n.region or "", NO_REGION),
+            ACTIVATIONS.index(n.activation or "linear"),
+            n.bias,
+        )
         for n in nodes
     ]
     links = _links(parsed.connections, place, n_inputs, origin)

@@ -18,6 +18,7 @@ from numba.core.ccallback import CFunc
 from numba.core.registry import CPUDispatcher
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "boundscheck": False}
+INLINED_OPTIONS = {**_OPTIONS, "forceinline": True}  # for numba's overload decorators
 _KERNEL_PACKAGES = ("native", "network", "evolution", "sims", "rollout")
 
 
@@ -101,10 +102,21 @@ def locked_kernel(function: Callable) -> Any:
     return kernel(function, nogil=False)
 
 
-def callback(function: Callable, signature: Any, name: str, fingerprint: str) -> Any:
-    """Compile a closure to a C function, cached under a fingerprint of all that it calls."""
+def callback(
+    function: Callable, signature: Any, name: str, fingerprint: str, before: Callable[[], None]
+) -> Any:
+    """Compile a closure to a C function, cached under a fingerprint of all that it calls.
+
+    `before` runs only if the cache misses.
+    """
+
+    class Callback(CFunc):
+        def _compile_uncached(self) -> Any:
+            before()
+            return super()._compile_uncached()
+
     function.__qualname__ = f"{name}_{fingerprint[:16]}"
-    compiled = CFunc(function, (signature.args, signature.return_type), {}, _OPTIONS)
+    compiled = Callback(function, (signature.args, signature.return_type), {}, _OPTIONS)
     compiled._cache = _cache_for(function, name, fingerprint)
     compiled.compile()
     return compiled

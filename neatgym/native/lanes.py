@@ -66,11 +66,9 @@ def lane_loop(width: int, independent: bool) -> Any:
             lane.add_incoming(following, builder.block)
             more = builder.icmp_signed("<", following, cgutils.intp_t(width))
             latch = builder.cbranch(more, top, end)
-            hints = [
-                ["llvm.loop.unroll.disable"],
-                ["llvm.loop.vectorize.width", cgutils.int32_t(width)],
-                ["llvm.loop.interleave.count", cgutils.int32_t(1)],
-            ]
+            hints: list = [["llvm.loop.unroll.disable"]]
+            if "+avx512f" not in context.codegen().magic_tuple()[2]:  # there, one vector holds all
+                hints.append(["llvm.loop.interleave.count", cgutils.int32_t(width // VECTOR)])
             if independent:
                 group = _Distinct(module)
                 hints.append(["llvm.loop.parallel_accesses", group])

@@ -101,11 +101,12 @@ def decode_outputs(table: Pointer, values: Pointer, actions: Pointer, count: int
 
 
 @locked_kernel
-def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
+def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray) -> int:
     """Fill flat `out` with the heads' numbers for the observations in flat `x`.
 
     `memory` comes from `workspace`. `programs` says where in its code each observation's
-    network starts; if it is empty, all use the first.
+    network starts; if it is empty, all use the first. Returns out[0], which saves a caller
+    with one Discrete action from reading the array.
     """
     table = pointer(memory)
     n_inputs, n_heads, n_rows = int(table[0]), int(table[1]), int(table[3])
@@ -124,6 +125,7 @@ def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray
             forward(code, values, count)
         decode_outputs(table, values, actions, count)
         out_of_rows(actions, n_heads, count, pointer(out) + sample * n_heads)
+    return int(out[0]) if total and table[_HEADER + 2 * n_inputs] == CHOICE else 0
 
 
 FIRST_NETWORK = np.empty(0, np.int64)

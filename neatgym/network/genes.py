@@ -54,7 +54,9 @@ class Genes(NamedTuple):
         indices = np.asarray(chosen, np.int64)
         nodes, node_start = spans(self.node_start, indices)
         links, link_start = spans(self.link_start, indices)
-        return Genes(self.nodes.take(nodes), self.links.take(links), node_start, link_start, *self[4:])
+        return Genes(
+            self.nodes.take(nodes), self.links.take(links), node_start, link_start, *self[4:]
+        )
 
     def link_ends(self) -> tuple[np.ndarray, np.ndarray]:
         """For every link, the positions in `nodes` of its source and of its target."""

@@ -42,9 +42,7 @@ def _write_node(nodes: Pointer, links: Pointer, first: Pointer, node: int, words
 
 
 @kernel
-def write_programs(
-    genes: Genes, code: np.ndarray, start: np.ndarray, scratch: np.ndarray
-) -> None:
+def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: np.ndarray) -> None:
     """Fill `code` and `start`. `scratch` is int32 (3, most nodes + 1)."""
     first = pointer(scratch)
     cursor = first + scratch.shape[1]  # the next link to follow, or -1 for a node not yet met

@@ -1,0 +1,3 @@
+from neatgym.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""What a file says about its environment, and the only way from there back to one."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Self
+
+import gymnasium as gym
+import numpy as np
+from pydantic import Field
+
+from neatgym.errors import InputError
+from neatgym.registration import STANDARD_SPECS
+from neatgym.rollout.source import EnvFacts, EnvLike, EnvSource, is_stock
+from neatgym.schema import Schema
+
+
+def _survives_json(value: Any) -> bool:
+    try:
+        return bool(json.loads(json.dumps(value, allow_nan=False)) == value)
+    except (TypeError, ValueError):
+        return False
+
+
+class EnvRecord(Schema):
+    id: str
+    kwargs: dict[str, Any] = Field({})
+    rebuildable: bool = False  # id and kwargs alone make the very same environment
+    wrappers: list[str] = Field([])
+    max_steps: int | None = Field(None, ge=1, le=10**9)  # neatgym's limit, if it has none
+
+    @classmethod
+    def of(cls, facts: EnvFacts) -> Self:
+        source = facts.source
+        given = {k: v.item() if isinstance(v, np.generic) else v for k, v in source.kwargs.items()}
+        kwargs = {key: value for key, value in given.items() if _survives_json(value)}
+        standard = source.spec is not None and source.spec is STANDARD_SPECS.get(source.name)
+        return cls(
+            id=source.name,
+            kwargs=kwargs,
+            rebuildable=facts.stock and standard and len(kwargs) == len(given),
+            wrappers=facts.wrappers,
+            max_steps=facts.limit if facts.limit_is_ours else None,
+        )
+
+    def source(self, env: EnvLike | None, kwargs: Mapping[str, Any] | None = None) -> EnvSource:
+        """The environment that the user names, or else the recorded one.
+
+        A file's id is only looked up among environments that ship with Gymnasium and neatgym.
+        It is never imported.
+        """
+        if env is not None:
+            source = EnvSource.resolve(env, kwargs)
+            # Naming the code of a custom environment does not undo the arguments it was given.
+            if source.name == self.id and not self.rebuildable and not source.is_live:
+                return EnvSource(source.target, self.kwargs | source.kwargs, source.name)
+            return source
+        if not self.rebuildable or not is_stock(gym.registry.get(self.id)) or ":" in self.id:
+            wrapped = f", wrapped in {', '.join(self.wrappers)}" if self.wrappers else ""
+            raise InputError(
+                f"The file cannot rebuild its environment ({self.id!r}{wrapped}), and neatgym never "
+                "imports what a file names. Pass --env module:Id or module:function (env= in Python)."
+            )
+        return EnvSource.resolve(self.id, {**self.kwargs, **(kwargs or {})})

@@ -1,0 +1,105 @@
+"""Decides "solved" on the real environment, and whether a compiled one can still be trusted."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from neatgym.config import Config
+from neatgym.scores import deviation
+from neatgym.training.race import Play
+from neatgym.training.seeds import CONFIRMATION, EpisodeSeeds
+from neatgym.training.standing import Standing
+from neatgym.training.validation import Holder, depth
+
+_FALSE_ALARMS = 0.05  # over a whole run
+_LOOKS_AN_ATTEMPT = 3  # an attempt looks more often, but at nearly the same episodes
+_USERS_EPISODES, _USERS_Z = 1000, 1.645
+_FIRST_LOOK, _FEWEST = 16, 32
+_DRIFT, _FAILED, STRIKES_TO_SWITCH = 2, 1, 6
+_TOLERATED_DRIFT = 0.05  # as a share of the way from a bad episode to the champion's score
+
+
+class Bar(NamedTuple):
+    """What it takes to show that 1,000 other episodes will average at least the target."""
+
+    target: float
+    z: float
+    failure: float
+
+    def episodes_needed(self, mean: float, spread: float) -> float:
+        lead = mean - self.target
+        spare = lead - _USERS_Z * spread / math.sqrt(_USERS_EPISODES)
+        if not spare >= 0 or (spare == 0 and spread > 0):
+            return math.inf
+        # n clean episodes do not rule out failures in 3 of n (the rule of three).
+        unseen = min(3 * (mean - self.failure) / lead if lead else math.inf, _USERS_EPISODES)
+        return max(_FEWEST, unseen, (self.z * spread / spare) ** 2 if spread else 0)
+
+
+def confirm(
+    holder: Holder,
+    target: float | None,
+    generation: int,
+    play: Play,
+    modelled: bool,
+    config: Config,
+    seeds: EpisodeSeeds,
+    standing: Standing,
+) -> None:
+    """Try the champion on the real environment, if it is time to. Updates `standing`.
+
+    `modelled` says that the search runs on a compiled model of that environment.
+    """
+    expected, spread = holder.score - standing.discount, deviation(holder.returns)
+    attempt = standing.attempts + 1
+    z = -NormalDist().inv_cdf(_FALSE_ALARMS / (attempt * (attempt + 1) * _LOOKS_AN_ATTEMPT))
+    bar = Bar(math.inf if target is None else target, z, standing.failure)
+    # Real episodes are far dearer than compiled ones, so there it pays to wait for a clear lead.
+    full = depth(config, standing)
+    allowance = max(2 * _FEWEST, full // 8) if modelled else max(4 * _FEWEST, 4 * full)
+    allowance = min(allowance, max(config.validation.max_episodes, _USERS_EPISODES))
+    if config.env.deterministic:
+        hopeful = expected >= bar.target and not standing.tried_with
+    else:
+        hopeful = bar.episodes_needed(expected, spread) <= allowance >= 2 * standing.tried_with
+    watching = modelled and generation >= standing.next_watch
+    if not (hopeful or watching):
+        return
+
+    returns, count = np.empty(0), 1 if config.env.deterministic else _FIRST_LOOK
+    while True:
+        fresh = seeds.take(CONFIRMATION, standing.confirmation_seeds, count - len(returns))
+        played = play(holder.genome.network, fresh)
+        standing.confirmation_seeds += len(fresh)
+        standing.env_steps += 0 if modelled else int(played.lengths.sum())
+        returns = np.concatenate((returns, played.returns[0]))
+        mean, seen = float(returns.mean()), deviation(returns)
+        error = seen / math.sqrt(count)
+        if config.env.deterministic:
+            passed = mean >= bar.target
+            break
+        passed = bar.episodes_needed(mean, seen) <= count
+        if passed or not bar.episodes_needed(mean + error, seen) <= 2 * allowance > count:
+            break
+        count += max(_FIRST_LOOK, count // 3)
+    standing.attempts += hopeful or count > _FIRST_LOOK
+    standing.tried_with = allowance if hopeful else standing.tried_with
+    if passed:
+        standing.confirmed = target
+        return
+    gap = holder.score - mean
+    if hopeful and math.isfinite(gap):
+        standing.discount = max(gap, 0.0)
+    if modelled:
+        chance = 3 * math.hypot(
+            error, spread / math.sqrt(len(holder.returns)), spread / math.sqrt(count)
+        )
+        if not abs(gap) <= chance + _TOLERATED_DRIFT * abs(holder.score - standing.failure):
+            standing.strikes += _DRIFT
+            standing.next_watch = generation + 4
+        elif hopeful:
+            standing.strikes += _FAILED * (mean < bar.target)
+        else:
+            standing.strikes, standing.next_watch = 0, 4 * generation

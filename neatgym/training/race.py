@@ -1,0 +1,106 @@
+"""Scores a generation in stages: all play a few episodes, and the likely parents play more."""
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from neatgym.config import Config
+from neatgym.errors import InputError
+from neatgym.evolution.selection import ranking
+from neatgym.network.networks import Networks
+from neatgym.rollout.engine import Episodes
+from neatgym.training.seeds import TRAINING, EpisodeSeeds
+from neatgym.training.standing import Standing
+
+# From a genome's returns, its episodes' lengths and its size, to what selection uses.
+Fitness = Callable[[np.ndarray, np.ndarray, int], float]
+Play = Callable[[Networks, np.ndarray], Episodes]
+
+SCHEDULES = {
+    "compiled": [(1.0, 8), (0.25, 8)],
+    "gymnasium": [(1.0, 1), (0.3, 1), (0.1, 2)],
+}
+_EFFORT_RATE = 0.3
+
+
+class Race(NamedTuple):
+    fitness: np.ndarray
+    stage: np.ndarray
+    first_means: np.ndarray  # plain mean returns in the stage that all played
+    leaders: np.ndarray  # the finalists, best first
+    best: float  # the leader's plain mean return
+    episodes: int  # that a finalist played
+
+
+def _reliability(returns: np.ndarray) -> float:
+    """The share of the spread between rows' means that is not noise (Cronbach's alpha)."""
+    returns = returns[np.isfinite(returns).all(axis=1)]
+    genomes, episodes = returns.shape
+    if genomes < 3 or episodes < 2:
+        return 1.0
+    centred = returns - returns.mean(axis=0)
+    means = centred.mean(axis=1)
+    between = float(means @ means)
+    noise = (float(np.vdot(centred, centred)) / episodes - between) / (episodes - 1)
+    return 1.0 if noise <= 1e-12 * between else max(1 - noise / max(between, 1e-300), -1.0)
+
+
+def _shaped(fitness: Fitness, returns: np.ndarray, lengths: np.ndarray, sizes: np.ndarray) -> list:
+    values = [fitness(*genome) for genome in zip(returns.copy(), lengths.copy(), sizes.tolist())]
+    for value in values:
+        if not isinstance(value, numbers.Real):
+            raise InputError(f"The fitness function must return a number, but returned {value!r}.")
+    return values
+
+
+def run_race(
+    networks: Networks,
+    play: Play,
+    schedule: list[tuple[float, int]],
+    fitness: Fitness | None,
+    config: Config,
+    seeds: EpisodeSeeds,
+    standing: Standing,
+) -> Race:
+    """Updates `standing`. Genomes are only ever compared on the same episodes."""
+    size, effort = len(networks), standing.effort
+    if config.env.deterministic:
+        schedule, effort = [(1.0, 1)], 1.0
+    rng = np.random.default_rng(seeds.take(TRAINING, standing.training_seeds, 1))
+    scores, stage, runners = np.empty(size), np.zeros(size, np.int64), np.arange(size)
+    returns, lengths = Episodes.empty(size, 0)
+    for number, (share, episodes) in enumerate(schedule):
+        if number:
+            order = ranking(scores[runners], stage[runners], rng)[0][: math.ceil(share * size)]
+            runners, returns, lengths = runners[order], returns[order], lengths[order]
+        count = round(episodes * effort)
+        field = networks.take(runners) if number else networks
+        played = play(field, seeds.take(TRAINING, standing.training_seeds, count))
+        steps = int(played.lengths.sum())
+        standing.training_seeds += count
+        standing.training_episodes += played.returns.size
+        standing.env_steps += steps
+        standing.credit += config.validation.share * steps
+        returns, lengths = (
+            np.hstack((returns, played.returns)),
+            np.hstack((lengths, played.lengths)),
+        )
+        with np.errstate(invalid="ignore", over="ignore"):
+            means = returns.mean(axis=1)
+        if number == 0:
+            first_means = means
+        stage[runners] = number
+        scores[runners] = (
+            _shaped(fitness, returns, lengths, sum(field.sizes())) if fitness else means
+        )
+    shortfall = config.race.signal - _reliability(returns)
+    standing.effort = min(
+        max(effort * math.exp(_EFFORT_RATE * shortfall), 1.0), config.race.max_effort
+    )
+    everyone = ranking(scores, stage, rng)[0]
+    leading = means[runners == everyone[0]]
+    best = float(leading[0] if len(leading) else first_means[everyone[0]])
+    return Race(scores, stage, first_means, everyone[: len(runners)], best, returns.shape[1])
