@@ -1,9 +1,10 @@
 """A model of Gymnasium's LunarLander, which runs on Box2D. docs/environments.md says how close.
 
 It draws random numbers in the same order as the original, so tests can feed both one stream.
-The state is, by index: 0-2 the centre of mass and the angle; 3-5 their speeds; 6-7 whether each
-foot touches; 8-9 each leg's fold; 10-13 the feet's last impulses; 14 steps at rest; 15 the last
-shaping value; 16-17 the clocks of wind and turbulence; 18-28 the terrain.
+The state is, by index: 0-2 the centre of mass and the angle; 3-5 their speeds; 6-7 each foot's
+contact flag; 8-9 each leg's fold; 10-13 the feet's last impulses; 14 steps at rest; 15 the last
+shaping value; 16-17 the clocks of wind and turbulence; 18-19 the piece of terrain under each
+foot that is down; 20-30 the terrain.
 """
 
 import math
@@ -33,7 +34,9 @@ from neatgym.sims.sim import Sim, box
 
 HALF_WIDTH, HALF_HEIGHT = 10.0, 20 / 3
 HULL_CENTRE = 0.1013 - CENTRE  # the hull's own centre of mass, above the craft's
+FOLD_LIFT = 0.0122  # how far folding a leg by one radian raises the centre of mass
 MAIN_POWER, SIDE_POWER = 13.0, 0.6
+ALOFT = -99.0  # in place of a piece of terrain
 STILL_SPEED, STILL_SPIN, STEPS_TO_REST = 0.01, math.radians(2), 25
 
 
@@ -51,11 +54,11 @@ def reset(rng: Any, params: Any) -> tuple:
     vx, vy = vx + wind * (TIME_STEP / MASS), vy + params.gravity * TIME_STEP
     # In that step Box2D snaps the legs onto their hinges, which turns and lifts the hull.
     # These factors are fitted to it.
-    spin = -0.1149 * vx + turbulence * (TIME_STEP / INERTIA)
+    spin = -0.1125 * vx + 0.96 * turbulence * (TIME_STEP / INERTIA)
     body = (
         HALF_WIDTH + TIME_STEP * vx,
         13.4300 + TIME_STEP * vy,
-        -0.0015 * vx,
+        -0.002 * vx,
         vx,
         vy,
         spin,
@@ -63,7 +66,7 @@ def reset(rng: Any, params: Any) -> tuple:
         0.0,
     )
     legs = 0.14, 0.14, 0.0, 0.0, 0.0, 0.0
-    return body + legs + (0.0, shaping(body, params), clocks[0] + 1, clocks[1] + 1) + heights
+    return body + legs + (0.0, shaping(body, params), clocks[0] + 1, clocks[1] + 1, ALOFT, ALOFT) + heights
 
 
 def observe(state: tuple, params: Any) -> tuple:
@@ -98,16 +101,17 @@ def gusts(clocks: tuple, params: Any) -> tuple:
     return 0.0, 0.0
 
 
-def fired(motion: tuple, sine: float, cosine: float, main: float, side: float, rng: Any) -> tuple:
+def fired(motion: tuple, attitude: tuple, main: float, side: float, rng: Any) -> tuple:
     """(vx, vy, spin) after the engines' impulses. `side` has the sign of its direction."""
+    sine, cosine, centre = attitude
     along, across = rng.uniform(-1 / 30, 1 / 30), rng.uniform(-1 / 30, 1 / 30)
     drop, reach = 4 / 30 + 2 * along, 3 * across + (12 / 30 if side > 0 else -12 / 30)
     main_x, main_y = sine * drop - cosine * across, -cosine * drop - sine * across
     side_x, side_y = sine * along - cosine * reach, -cosine * along - sine * reach
     main, side = -MAIN_POWER * main, -SIDE_POWER * abs(side)
     # Each impulse lies along its own offset, so only the rest of its lever turns the craft.
-    turning = main * CENTRE * (sine * main_y + cosine * main_x)
-    turning += side * ((CENTRE - 17 / 30) * sine * side_y + (CENTRE - 14 / 30) * cosine * side_x)
+    turning = main * centre * (sine * main_y + cosine * main_x)
+    turning += side * ((centre - 17 / 30) * sine * side_y + (centre - 14 / 30) * cosine * side_x)
     return (
         motion[0] + (main * main_x + side * side_x) * (1 / MASS),
         motion[1] + (main * main_y + side * side_y) * (1 / MASS),
@@ -121,13 +125,15 @@ def fly(state: tuple, main: float, side: float, rng: Any, params: Any) -> tuple:
     aloft = 1.0 if state[6] + state[7] == 0 else 0.0
     wind, turbulence = gusts(state[16:18], params)
     vx += aloft * wind * (TIME_STEP / MASS)
-    spin += aloft * (turbulence - wind * HULL_CENTRE * cosine) * (TIME_STEP / INERTIA)
-    motion = fired((vx, vy + params.gravity * TIME_STEP, spin), sine, cosine, main, side, rng)
+    raised = FOLD_LIFT * (state[8] + state[9])
+    spin += aloft * (turbulence - wind * (HULL_CENTRE - raised) * cosine) * (TIME_STEP / INERTIA)
+    motion = vx, vy + params.gravity * TIME_STEP, spin
+    motion = fired(motion, (sine, cosine, CENTRE + raised), main, side, rng)
 
     pose = x + CENTRE * sine, y - CENTRE * cosine, sine, cosine
-    ground = nearby(state[18:], pose[0])
-    right_gap, right_fold, right = meet(ground, pose, 1.0, state[8])
-    left_gap, left_fold, left = meet(ground, pose, -1.0, state[9])
+    ground = nearby(state[20:], pose[0])
+    right_gap, right_piece, right_fold, right = meet(ground, pose, 1.0, state[8])
+    left_gap, left_piece, left_fold, left = meet(ground, pose, -1.0, state[9])
     # Starting from the last step's impulses lets two passes bring the craft to a true rest.
     on_right, on_left = state[10:12], state[12:14]
     motion = pushed(pushed(motion, right, on_right[0], on_right[1]), left, on_left[0], on_left[1])
@@ -138,18 +144,26 @@ def fly(state: tuple, main: float, side: float, rng: Any, params: Any) -> tuple:
 
     vx, vy, spin = motion
     body = (x + TIME_STEP * vx, y + TIME_STEP * vy, angle + TIME_STEP * spin) + motion
-    body += _touches(right_gap, lifting(motion, right)), _touches(left_gap, lifting(motion, left))
+    right_piece = right_piece if _touches(right_gap, lifting(motion, right)) else ALOFT
+    left_piece = left_piece if _touches(left_gap, lifting(motion, left)) else ALOFT
+    body += _flag(state[6], state[18], right_piece), _flag(state[7], state[19], left_piece)
     still = vx * vx + vy * vy < STILL_SPEED * STILL_SPEED and abs(spin) < STILL_SPIN
     rested, shaped = state[14] + 1 if still else 0.0, shaping(body, params)
-    lost = _touches(hull_gap(ground, pose), vy) > 0 or abs(observe(body, params)[0]) >= 1
+    lost = _touches(hull_gap(ground, pose), vy) or abs(observe(body, params)[0]) >= 1
     reward = -100.0 if lost else shaped - state[15] - 0.3 * main - 0.03 * abs(side)
     legs = (right_fold, left_fold) + on_right + on_left
-    state = body + legs + (rested, shaped, state[16] + aloft, state[17] + aloft) + state[18:]
+    clocks = state[16] + aloft, state[17] + aloft
+    state = body + legs + (rested, shaped) + clocks + (right_piece, left_piece) + state[20:]
     return state, 100.0 if rested > STEPS_TO_REST else reward, lost or rested > STEPS_TO_REST
 
 
-def _touches(gap: float, speed: float) -> float:
-    return 1.0 if gap < TOUCHING or gap + TIME_STEP * speed < CAUGHT else 0.0
+def _touches(gap: float, speed: float) -> bool:
+    return gap < TOUCHING or gap + TIME_STEP * speed < CAUGHT
+
+
+def _flag(flag: float, last_piece: float, piece: float) -> float:
+    """The original clears a foot's flag when it leaves any piece of terrain, even for the next."""
+    return flag if piece == last_piece else (1.0 if last_piece == ALOFT else 0.0)
 
 
 def step(state: tuple, action: int, rng: Any, params: Any) -> tuple:
@@ -169,7 +183,7 @@ SIM = Sim(
     reset,
     observe,
     step,
-    state_size=29,
+    state_size=31,
     observation_space=box([*_BOUNDS, 1, 1], low=[-bound for bound in _BOUNDS] + [0, 0]),
     action_space=Discrete(4),
     params={"gravity": -10.0, "enable_wind": False, "wind_power": 15.0, "turbulence_power": 1.5},

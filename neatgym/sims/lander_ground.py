@@ -85,7 +85,7 @@ def hull_gap(ground: tuple, pose: tuple) -> float:
 
 
 def meet(ground: tuple, pose: tuple, side: float, fold: float) -> tuple:
-    """A foot's gap to the ground, the leg's new fold, and the contact that `support` takes.
+    """A foot's gap, the piece of terrain below, the leg's new fold, and a contact for `support`.
 
     A foot that has sunk in is lifted by folding the leg, as that is far lighter than the hull.
     """
@@ -114,11 +114,8 @@ def meet(ground: tuple, pose: tuple, side: float, fold: float) -> tuple:
     )
     most = LEG_IMPULSE / max(lever - FRICTION * depth, 0.05) if gap < TOUCHING else 0.0
     rising = unfolding * lever * (1 / TIME_STEP)
-    return (
-        gap,
-        fold + folding - unfolding,
-        (normal_x, normal_y, normal_arm, tangent_arm, most, rising),
-    )
+    contact = (normal_x, normal_y, normal_arm, tangent_arm, most, rising)
+    return gap, np.floor(0.5 * (x + foot_x)), fold + folding - unfolding, contact
 
 
 def pushed(motion: tuple, contact: tuple, normal: float, tangent: float) -> tuple:
