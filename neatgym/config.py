@@ -103,11 +103,14 @@ class RaceSettings(Schema):
     schedule: Literal["auto"] | Annotated[list[tuple[Share, Episodes]], Field(min_length=1)] = (
         _setting("auto", "Stages, as [share of the population, further episodes].")
     )
+    max_steps: int = _setting(
+        0, "Training episodes end after this many steps; 0 is no limit.", ge=0
+    )
     max_effort: float = _setting(
         64.0, "Largest factor by which episodes grow while noise hides the order.", ge=1, le=4096
     )
-    signal: Chance = _setting(
-        0.2, "Episodes grow while the finalists' order is less reliable than this."
+    signal: float = _setting(
+        0.2, "Episodes grow while the finalists' order is less reliable than this.", ge=-1, le=1
     )
 
     @field_validator("schedule")

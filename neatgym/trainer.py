@@ -14,6 +14,7 @@ import numpy as np
 from neatgym.config import Config, Settings
 from neatgym.evolution.population import Population, require_finite
 from neatgym.policy import NeatPolicy, PolicyLike
+from neatgym.rollout.engine import UNCUT
 from neatgym.rollout.source import EnvLike
 from neatgym.scores import Scores
 from neatgym.storage.folder import RunFolder
@@ -128,6 +129,11 @@ class Trainer:
         """The champion so far, untested. It is there in a callback and after Ctrl-C too."""
         return self._state.champion()
 
+    def spent(self) -> tuple[int, float]:
+        """The steps and seconds so far, with those of checks on the real environment."""
+        standing = self._state.standing
+        return standing.env_steps + standing.check_steps, standing.seconds
+
     def train(
         self,
         generations: int | None = None,
@@ -208,10 +214,7 @@ class Trainer:
                     "Champions of the compiled environment keep failing on the real one. "
                     "Training carries on there, with the same population."
                 )
-            used, spent = (
-                share_used(state)[0],
-                state.standing.search_seconds + state.standing.check_seconds,
-            )
+            used, spent = share_used(state)[0], state.standing.seconds
             display.update(stats, max(spent / used - spent, 0) if used else math.inf)
             if callback is not None and callback(stats):
                 return "callback"
@@ -227,8 +230,9 @@ class Trainer:
         schedule: Any = SCHEDULES[engine.name] if automatic else config.race.schedule
         number, modelled = population.generation + 1, engine is not arena.real
 
+        brief = functools.partial(play, cut=config.race.max_steps or UNCUT)
         race = run_race(
-            population.ask(), play, schedule, self._fitness, config, arena.seeds, standing
+            population.ask(), brief, schedule, self._fitness, config, arena.seeds, standing
         )
         require_finite(race.fitness, number)
         if number == 1:

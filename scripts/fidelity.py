@@ -73,7 +73,10 @@ def varied_policies(count, seed=100):
 
 
 def both_means(policy, episodes, kwargs):
-    return [evaluate(policy, env, episodes, 0, kwargs).mean for env in (compiled_lander, "LunarLander-v3")]
+    return [
+        evaluate(policy, env, episodes, 0, kwargs).mean
+        for env in (compiled_lander, "LunarLander-v3")
+    ]
 
 
 def rank_correlation(pairs):

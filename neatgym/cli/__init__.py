@@ -2,7 +2,7 @@
 
 import typer
 
-from neatgym.cli import champions, runs
+from neatgym.cli import champions, comparisons, runs
 
 app = typer.Typer(
     help="Evolve tiny, readable Gymnasium agents with NEAT.",
@@ -11,10 +11,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (runs.train, runs.resume):
-    app.command()(command)
-app.command("eval")(champions.evaluate)
-app.command("list")(runs.list_envs)
+for name, command in {
+    "train": runs.train,
+    "resume": runs.resume,
+    "eval": champions.evaluate,
+    "replay": champions.replay,
+    "show": champions.show,
+    "report": runs.report,
+    "export": champions.export,
+    "compare": comparisons.compare,
+    "versus": comparisons.versus,
+    "list": runs.list_envs,
+}.items():
+    app.command(name)(command)  # type: ignore[type-var]
 
 
 def main() -> None:

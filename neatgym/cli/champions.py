@@ -1,6 +1,7 @@
 """The commands that take a champion."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -34,3 +35,69 @@ def evaluate(
         )
 
     shell.run(work, as_json)
+
+
+def replay(
+    champion: Champion,
+    video: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .gif or .mp4, in place of a window.")
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="How many to play.")] = 1,
+    seed: FirstSeed = 0,
+    network: Annotated[
+        bool, typer.Option("--network", help="Draw the network too, lit live.")
+    ] = False,
+    env: Env = None,
+    env_kwargs: EnvKwargs = None,
+) -> None:
+    """Watch a champion on the real environment."""
+
+    def announce(scores: Any) -> None:
+        print(
+            f"Seed {scores.seed}: return {scores.mean:.2f} in {scores.lengths[0]} steps", flush=True
+        )
+
+    def work() -> tuple[None, str]:
+        from neatgym.viz.replay import replay
+
+        kwargs = shell.pairs(env_kwargs, "--env-kwarg")
+        replay(champion, video, episodes, seed, env, kwargs, network, announce)
+        return None, "" if video is None else f"Wrote {video}"
+
+    shell.run(work)
+
+
+def show(
+    champion: Champion,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")
+    ] = None,
+) -> None:
+    """Describe a champion, with its equations if it is small."""
+
+    def work() -> tuple[None, str]:
+        from neatgym.viz.summary import summary
+
+        if out is None:
+            return None, summary(champion)
+        from neatgym.viz.drawing import save_drawing
+
+        save_drawing(champion, out)
+        return None, f"{summary(champion)}\nWrote {out}"
+
+    shell.run(work)
+
+
+def export(
+    champion: Champion,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .onnx, .py or .dot file.")],
+) -> None:
+    """Write a champion in a form that needs no neatgym."""
+
+    def work() -> tuple[None, str]:
+        from neatgym.export import export
+
+        export(champion, out)
+        return None, f"Wrote {out}"
+
+    shell.run(work)

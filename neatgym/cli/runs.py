@@ -1,4 +1,4 @@
-"""The commands that train: train, resume and list."""
+"""The commands about runs: train, resume, report and list."""
 
 import contextlib
 import shlex
@@ -10,6 +10,7 @@ import typer
 
 from neatgym.cli import shell
 from neatgym.cli.shell import Env, EnvKwargs, EnvName, Json, Seconds, Sets, Steps, Workers
+from neatgym.wording import compact, duration
 
 Generations = Annotated[int | None, typer.Option(help="Stop after this many generations in all.")]
 Target = Annotated[
@@ -18,6 +19,7 @@ Target = Annotated[
         metavar="R|none", help="Mean return that counts as solved; auto is the threshold."
     ),
 ]
+Folder = Annotated[Path, typer.Argument(help="The run's folder.", metavar="DIR")]
 ConfigFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler.")]
 TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Also log to DIR/tensorboard.")]
@@ -26,8 +28,6 @@ TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Also log to DI
 def _train(
     trainer: Any, folder: Path, started: float, tensorboard: bool, *budget: Any
 ) -> tuple[dict, str]:
-    from neatgym.training.display import compact, duration
-
     *limits, target = budget
     with contextlib.ExitStack() as stack:
         callback = None
@@ -125,7 +125,7 @@ def train(
 
 
 def resume(
-    folder: Annotated[Path, typer.Argument(help="The run's folder.", metavar="DIR")],
+    folder: Folder,
     generations: Generations = None,
     seconds: Seconds = None,
     steps: Steps = None,
@@ -152,6 +152,23 @@ def resume(
         return _train(trainer, folder, started, tensorboard, generations, seconds, steps, target)
 
     shell.run(work, as_json)
+
+
+def report(
+    folder: Folder,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The page.  [default: DIR/report.html]")
+    ] = None,
+    env: Env = None,
+) -> None:
+    """Write one HTML page about a run, finished or not."""
+
+    def work() -> tuple[None, str]:
+        from neatgym.viz.report import report
+
+        return None, f"Wrote {report(folder, out, env)}"
+
+    shell.run(work)
 
 
 def list_envs(as_json: Json = False) -> None:

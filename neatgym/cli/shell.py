@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import io
 import json
 import os
 import sys
@@ -56,18 +57,25 @@ def pairs(items: list[str] | None, option: str) -> dict[str, Any]:
     return parsed
 
 
+def nested(sets: list[str] | None) -> dict[str, Any]:
+    """--set options, with their dotted keys as tables within tables."""
+    root: dict[str, Any] = {}
+    for key, value in pairs(sets, "--set").items():
+        *sections, name = key.split(".")
+        table = root
+        for section in sections:
+            table = table.setdefault(section, {})
+            if not isinstance(table, dict):
+                raise InputError(f"--set gives {section} both a value and settings within it.")
+        table[name] = value
+    return root
+
+
 def settings(file: str | None, sets: list[str] | None) -> Any:
     """The user's file with the --set options on top."""
     from neatgym.config import Config, as_config
 
-    changes: dict[str, Any] = {}
-    for key, value in pairs(sets, "--set").items():
-        section, dot, name = key.partition(".")
-        earlier = changes.get(section)
-        changes[section] = (
-            {**(earlier if isinstance(earlier, dict) else {}), name: value} if dot else value
-        )
-    return as_config(file).updated(Config.parse(changes, "--set"))
+    return as_config(file).updated(Config.parse(nested(sets), "--set"))
 
 
 @contextlib.contextmanager
@@ -87,6 +95,8 @@ def _only_json() -> Iterator[None]:
 
 def run(work: Callable[[], tuple[Any, str]], as_json: bool = False) -> None:
     """Do a command's work, which returns its result as data and as text, and print one of them."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin while NumPy loads
     try:
@@ -107,4 +117,5 @@ def run(work: Callable[[], tuple[Any, str]], as_json: bool = False) -> None:
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
     except KeyboardInterrupt:
         raise typer.Exit(130) from None
-    print(json.dumps(data) if as_json else text)
+    if as_json or text:
+        print(json.dumps(data) if as_json else text)

@@ -9,7 +9,7 @@ from neatgym.interface import Interface
 from neatgym.native.lanes import LANES, ROW, rows
 from neatgym.network.networks import Networks
 from neatgym.rollout.driver import LEDGER_ROWS, Work, drive
-from neatgym.rollout.engine import Episodes, Poll
+from neatgym.rollout.engine import UNCUT, Episodes, Poll
 from neatgym.rollout.survey import SURVEY_STEPS
 from neatgym.sims.env import World
 from neatgym.sims.fusion import OBSERVATION, STREAM, TERMINATED
@@ -66,7 +66,9 @@ class CompiledEngine:
                 break
         return np.concatenate(seen)
 
-    def play(self, interface: Interface, networks: Networks, seeds: np.ndarray) -> Episodes:
+    def play(
+        self, interface: Interface, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
+    ) -> Episodes:
         episodes, queue = Episodes.empty(len(networks), len(seeds)), np.zeros(2, np.int64)
         work = Work(
             networks.code,
@@ -78,14 +80,14 @@ class CompiledEngine:
             episodes.returns.ravel(),
             episodes.lengths.ravel(),
             self._world.address,
-            self._limit,
+            min(self._limit, cut),
         )
 
         def share() -> int:
             ledger = np.zeros(LEDGER_ROWS * ROW, np.int64)
             return drive(work, rows(len(self._world.rows)), rows(networks.n_rows), ledger)
 
-        cost = self._limit * (100 + len(networks.code) / len(networks))
+        cost = work.limit * (100 + len(networks.code) / len(networks))
         slab = max(LANES, int(_WORK_A_CALL / cost)) * self._workers
         for first in range(0, len(work.returns), slab):
             self._poll()

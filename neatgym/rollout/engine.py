@@ -11,6 +11,7 @@ from neatgym.network.networks import Networks
 
 # Called often while episodes run. It may raise to abandon them.
 Poll = Callable[[], None]
+UNCUT = 2**62
 
 
 class Episodes(NamedTuple):
@@ -28,8 +29,13 @@ class Engine(Protocol):
     def survey(self, seeds: np.ndarray) -> np.ndarray:
         """Flat observations from a few episodes of random actions."""
 
-    def play(self, interface: Interface, networks: Networks, seeds: np.ndarray) -> Episodes:
-        """Every network on every seed. No result depends on how the work is split."""
+    def play(
+        self, interface: Interface, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
+    ) -> Episodes:
+        """Every network on every seed, for at most `cut` steps.
+
+        No result depends on how the work is split.
+        """
 
     def close(self) -> None: ...
 

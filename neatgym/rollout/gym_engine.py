@@ -12,7 +12,7 @@ from neatgym.network.networks import Networks
 from neatgym.rollout.actors import Actor, NetworkActor, PredictActor
 from neatgym.rollout.bench import BATCH, Bench, Habits
 from neatgym.rollout.dispatch import Dispatcher
-from neatgym.rollout.engine import Episodes, Poll
+from neatgym.rollout.engine import UNCUT, Episodes, Poll
 from neatgym.rollout.source import EnvFacts
 from neatgym.rollout.survey import survey
 from neatgym.rollout.twins import carries_state
@@ -51,11 +51,14 @@ class GymnasiumEngine:
         self.habits = replace(found.habits, fresh=self.habits.fresh) if decided else found.habits
         return found.observations
 
-    def play(self, interface: Interface, networks: Networks, seeds: np.ndarray) -> Episodes:
+    def play(
+        self, interface: Interface, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
+    ) -> Episodes:
         def actor(first: int, last: int) -> Actor:
             return NetworkActor(interface, networks.take(np.arange(first, last + 1)))
 
-        return self._play(actor, len(networks), seeds, self.habits)
+        habits = replace(self.habits, limit=min(self.habits.limit, cut))
+        return self._play(actor, len(networks), seeds, habits)
 
     def play_policy(self, policy: Any, seeds: np.ndarray) -> Episodes:
         """Any object with `predict`, in place of networks."""

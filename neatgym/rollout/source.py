@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 import gymnasium as gym
 from gymnasium import wrappers
@@ -20,7 +20,7 @@ from gymnasium.vector import VectorEnv
 
 from neatgym.errors import InputError, missing_extra
 
-EnvLike = str | Callable[..., Any] | gym.Env | VectorEnv
+EnvLike = Union[str, Callable[..., Any], gym.Env, VectorEnv, "EnvSource"]
 _PLAIN_WRAPPERS = wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker
 _RUNNING_STATISTICS = ("NormalizeObservation", "NormalizeReward")
 _EXTRAS = {"gymnasium.envs.box2d": "box2d", "gymnasium.envs.mujoco": "mujoco"}
@@ -100,6 +100,8 @@ class EnvSource:
     def resolve(cls, env: EnvLike, kwargs: Mapping[str, Any] | None = None) -> "EnvSource":
         """From an id, `module:Id`, `module:function`, a function or a live environment."""
         arguments = dict(kwargs or {})
+        if isinstance(env, EnvSource):
+            return replace(env, kwargs=env.kwargs | arguments)
         if isinstance(env, gym.Env | VectorEnv):
             if arguments:
                 raise InputError("env_kwargs cannot apply to an environment that is already made.")

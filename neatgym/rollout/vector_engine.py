@@ -12,7 +12,7 @@ from neatgym.errors import RunError
 from neatgym.interface import Interface
 from neatgym.network.networks import Networks
 from neatgym.rollout.actors import NetworkActor
-from neatgym.rollout.engine import Episodes, Poll
+from neatgym.rollout.engine import UNCUT, Episodes, Poll
 from neatgym.rollout.source import EnvFacts, users_traceback
 from neatgym.rollout.survey import SURVEY_STEPS
 
@@ -93,7 +93,9 @@ class VectorEngine:
         self._play(1, seeds, lambda _: decide, min(self._facts.limit, SURVEY_STEPS))
         return np.concatenate(seen)
 
-    def play(self, interface: Interface, networks: Networks, seeds: np.ndarray) -> Episodes:
+    def play(
+        self, interface: Interface, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
+    ) -> Episodes:
         actor = NetworkActor(interface, networks)
         actor.open(self._env.num_envs)
 
@@ -106,7 +108,7 @@ class VectorEngine:
                 actor.begin(slot, member, 0)
             return decide
 
-        return self._play(len(networks), seeds, decider, self._facts.limit)
+        return self._play(len(networks), seeds, decider, min(self._facts.limit, cut))
 
     def play_policy(self, policy: Any, seeds: np.ndarray) -> Episodes:
         def decide(observation: Any, alive: np.ndarray) -> Any:

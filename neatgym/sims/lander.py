@@ -66,7 +66,12 @@ def reset(rng: Any, params: Any) -> tuple:
         0.0,
     )
     legs = 0.14, 0.14, 0.0, 0.0, 0.0, 0.0
-    return body + legs + (0.0, shaping(body, params), clocks[0] + 1, clocks[1] + 1, ALOFT, ALOFT) + heights
+    return (
+        body
+        + legs
+        + (0.0, shaping(body, params), clocks[0] + 1, clocks[1] + 1, ALOFT, ALOFT)
+        + heights
+    )
 
 
 def observe(state: tuple, params: Any) -> tuple:

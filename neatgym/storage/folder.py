@@ -34,9 +34,13 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def folder_name(text: str) -> str:
+    return "".join(letter if letter.isalnum() or letter in "-_." else "-" for letter in text)[:100]
+
+
 def unused_folder(parent: Path, name: str) -> Path:
     """Make and return parent/name, or name-2, name-3 and so on if that exists."""
-    stem = "".join(letter if letter.isalnum() or letter in "-_" else "-" for letter in name)[:100]
+    stem = folder_name(name)
     parent.mkdir(parents=True, exist_ok=True)
     number = 1
     while True:

@@ -45,7 +45,7 @@ def share_used(state: RunState) -> tuple[float, str]:
     used = (
         (state.population.generation, budget.generations, "generations"),
         (standing.env_steps, budget.steps, "steps"),
-        (standing.search_seconds + standing.check_seconds, budget.seconds, "seconds"),
+        (standing.seconds, budget.seconds, "seconds"),
     )
     return max((spent / limit if limit else 0.0, name) for spent, limit, name in used)
 
@@ -57,11 +57,7 @@ class Deadline:
         self._at: float | None = None
 
     def arm(self, state: RunState) -> None:
-        left = (
-            state.config.budget.seconds
-            - state.standing.search_seconds
-            - state.standing.check_seconds
-        )
+        left = state.config.budget.seconds - state.standing.seconds
         limited = state.config.budget.seconds and state.holder is not None
         self._at = time.perf_counter() + left if limited else None
 

@@ -73,7 +73,10 @@ def confirm(
         fresh = seeds.take(CONFIRMATION, standing.confirmation_seeds, count - len(returns))
         played = play(holder.genome.network, fresh)
         standing.confirmation_seeds += len(fresh)
-        standing.env_steps += 0 if modelled else int(played.lengths.sum())
+        if modelled:
+            standing.check_steps += int(played.lengths.sum())
+        else:
+            standing.env_steps += int(played.lengths.sum())
         returns = np.concatenate((returns, played.returns[0]))
         mean, seen = float(returns.mean()), deviation(returns)
         error = seen / math.sqrt(count)

@@ -1,37 +1,21 @@
 """Shows a run's progress on standard error: live on a terminal, as plain lines elsewhere."""
 
-import math
 import sys
 import time
 from typing import Any
 
 from neatgym.storage.metrics import Stats
+from neatgym.wording import compact, duration, score
 
 _LINE_SECONDS = 2.0
-
-
-def compact(number: float) -> str:
-    """1234567 as 1.23M."""
-    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
-        if number >= size * 0.9995:
-            return f"{number / size:.3g}{unit}"
-    return f"{number:.3g}"
-
-
-def duration(seconds: float) -> str:
-    if not math.isfinite(seconds):
-        return "no limit"
-    if seconds < 99.5:
-        return f"{seconds:.2g} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 def _cells(stats: Stats, seconds_left: float) -> dict[str, str]:
     cells = {
         "generation": f"{stats.generation:,}",
-        "best": f"{stats.best:,.1f}" if abs(stats.best) >= 10 else f"{stats.best:.3f}",
-        "mean": f"{stats.mean:,.1f}" if abs(stats.mean) >= 10 else f"{stats.mean:.3f}",
-        "validation": f"{stats.validation:,.{1 if abs(stats.validation) >= 10 else 3}f}",
+        "best": score(stats.best),
+        "mean": score(stats.mean),
+        "validation": score(stats.validation),
         "species": str(stats.species),
         "hidden/links": f"{stats.champion_hidden_nodes}/{stats.champion_connections}",
         "steps/s": compact(stats.env_steps / stats.search_seconds),

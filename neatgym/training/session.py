@@ -83,6 +83,12 @@ class Arena:
         self.real.close()
 
 
+def settings_for(facts: EnvFacts, engine: str, own: Config, recipe: bool) -> Config:
+    """The defaults, then the recipe of a stock environment, then the user's own."""
+    base = recipe_for(facts.source.name, engine) if recipe and facts.stock else Config()
+    return base.updated(own)
+
+
 def begin(
     env: EnvLike,
     env_kwargs: Mapping[str, Any] | None,
@@ -102,9 +108,7 @@ def begin(
     interface = Interface(facts.observation_space, facts.action_space)
     twin, why = choose(facts, engine, cluster)
     chosen: Any = "compiled" if twin else "gymnasium"
-    config = (
-        recipe_for(facts.source.name, chosen) if recipe and facts.stock else Config()
-    ).updated(own)
+    config = settings_for(facts, chosen, own, recipe)
     if ancestor is not None:
         ancestor.interface.require_fit(
             facts.observation_space, facts.action_space, facts.source.name

@@ -17,6 +17,7 @@ class Standing(Schema):
     env_steps: Count = 0
     search_seconds: float = Field(0.0, ge=0)
     check_seconds: float = Field(0.0, ge=0)  # on the real environment, after a compiled search
+    check_steps: Count = 0
     # The race
     training_seeds: Count = 0  # used so far
     training_episodes: Count = 0  # on the present engine
@@ -35,6 +36,11 @@ class Standing(Schema):
     strikes: Count = 0
     next_watch: Count = 64
     switched: bool = False
+
+    @property
+    def seconds(self) -> float:
+        """What counts against a budget in seconds."""
+        return self.search_seconds + self.check_seconds
 
     def switch_to_real(self) -> None:
         """Forget what was learnt about episodes of the compiled environment."""

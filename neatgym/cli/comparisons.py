@@ -1,0 +1,76 @@
+"""The commands that involve Stable-Baselines3."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neatgym.cli import shell
+from neatgym.cli.shell import Champion, Env, EnvKwargs, EnvName, FirstSeed, Json, Workers
+
+
+def compare(
+    env: EnvName,
+    algos: Annotated[str, typer.Option(help="Any of neat, ppo, a2c, dqn, sac, td3.")] = "neat,ppo",
+    seeds: Annotated[int, typer.Option(help="Runs for each method.")] = 3,
+    seconds: Annotated[
+        float | None, typer.Option(help="Budget of each run.  [default: 60]")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Budget of each run, in steps.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keeps finished runs, so that it can go on.")
+    ] = None,
+    sets: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="ALGO.KEY=VALUE", help="A setting, such as ppo.n_steps=64."),
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="Test episodes.")] = 100,
+    env_kwargs: EnvKwargs = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Compare NEAT with Stable-Baselines3 on equal terms."""
+
+    def work() -> tuple[dict, str]:
+        from neatgym.baselines import compare
+
+        overrides, kwargs = shell.nested(sets), shell.pairs(env_kwargs, "--env-kwarg")
+        result = compare(
+            env, algos, seeds, seconds, steps, out, workers, episodes, overrides, kwargs, True
+        )
+        return (
+            result.to_dict(),
+            f"{result}\nWrote comparison.html, .csv and .json in {result.folder}",
+        )
+
+    shell.run(work, as_json)
+
+
+def versus(
+    champion: Champion,
+    model: Annotated[
+        Path, typer.Argument(help="A model that you trust: it is a pickle.", metavar="MODEL")
+    ],
+    algo: Annotated[str, typer.Option(help="The model's algorithm.")] = "ppo",
+    normalizer: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its saved VecNormalize.")
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="How many each plays.")] = 100,
+    seed: FirstSeed = 0,
+    env: Env = None,
+    env_kwargs: EnvKwargs = None,
+    as_json: Json = False,
+) -> None:
+    """Set a champion against your own model, on the same episodes."""
+
+    def work() -> tuple[dict, str]:
+        from neatgym.baselines import Baseline, versus
+
+        rival, kwargs = (
+            Baseline.load(model, algo.lower(), normalizer),
+            shell.pairs(env_kwargs, "--env-kwarg"),
+        )
+        result = versus(champion, rival, env, episodes, seed, kwargs)
+        return result.to_dict(), str(result)
+
+    shell.run(work, as_json)

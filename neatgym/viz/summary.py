@@ -1,0 +1,63 @@
+"""A champion in words and equations."""
+
+import textwrap
+
+from gymnasium.spaces import Discrete
+
+from neatgym.names import formula, node_names, printable, used_inputs
+from neatgym.policy import NeatPolicy, PolicyLike, as_policy
+from neatgym.spaces import outline
+
+MOST_CONNECTIONS = 80  # in a network whose equations are shown
+
+
+def facts(policy: NeatPolicy) -> dict[str, str]:
+    genome, origin = policy.genome, policy.origin
+    hidden, links = genome.size
+    arguments = "".join(f" {key}={value!r}" for key, value in policy.env.kwargs.items())
+    rows = {
+        "Environment": policy.env.id + arguments,
+        "Test score": str(policy.test or "not tested yet"),
+        "Network": f"{genome.n_inputs} inputs, {hidden} hidden, {genome.n_outputs} outputs, "
+        f"{links} connections",
+    }
+    if origin.seed is not None:
+        rows["Trained"] = (
+            f"seed {origin.seed}, generation {origin.generation}, {origin.engine} engine"
+        )
+    for region in genome.regions:
+        kinds = [node.kind for node in genome.nodes if node.region == region]
+        if kinds:
+            counts = (kinds.count(kind) for kind in ("input", "hidden", "output"))
+            rows[f"Region {region}"] = "{} inputs, {} hidden, {} outputs".format(*counts)
+    return {printable(key): printable(value) for key, value in rows.items()}
+
+
+def equations(policy: NeatPolicy) -> list[str]:
+    """The whole policy as lines of arithmetic; none if the network is large."""
+    if policy.genome.size[1] > MOST_CONNECTIONS or policy.genome.n_outputs > MOST_CONNECTIONS:
+        return []
+    names, interface, lines = node_names(policy), policy.interface, []
+    for index in used_inputs(policy):
+        shift, scale, raw = interface.shift[index], interface.scale[index], names[index]
+        if shift or scale != 1:
+            names[index] = f"{raw}'"
+            shifted = f"({raw} {'-' if shift > 0 else '+'} {abs(shift):.3g})" if shift else raw
+            lines.append(f"{raw}' = {scale:.3g}·{shifted}")
+    for unit in policy.genome.network.units(0):
+        lines.append(f"{names[unit.node]} = {formula(unit, names, 3, '·')}")
+    if isinstance(policy.action_space, Discrete):
+        return [*lines, "The action is the output with the largest value."]
+    actions = printable(outline(policy.action_space, bounds=True))
+    return [*lines, f"Actions are {actions}. An output's ±1 maps to its bounds, if it has both."]
+
+
+def summary(policy: PolicyLike) -> str:
+    """What `neatgym show` prints."""
+    champion = as_policy(policy)
+    rows = facts(champion)
+    width = min(max(map(len, rows)), 24) + 2
+    lines = [f"{key + '  ':{width}}{value}" for key, value in rows.items()] + [""]
+    for line in equations(champion) or ["Too large for equations. Draw it with --out FILE.svg."]:
+        lines += textwrap.wrap(line, 100, subsequent_indent="    ", break_on_hyphens=False)
+    return "\n".join(lines)

@@ -1,0 +1,23 @@
+"""Numbers as people like to read them."""
+
+import math
+
+
+def compact(number: float) -> str:
+    """1234567 as 1.23M."""
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if number >= size * 0.9995:
+            return f"{number / size:.3g}{unit}"
+    return f"{number:.3g}"
+
+
+def duration(seconds: float) -> str:
+    if not math.isfinite(seconds):
+        return "no limit"
+    if seconds < 99.5:
+        return f"{seconds:.2g} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def score(value: float) -> str:
+    return f"{value:,.{1 if abs(value) >= 10 else 3}f}"

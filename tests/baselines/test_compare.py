@@ -1,0 +1,171 @@
+import csv
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from scipy import stats
+from stable_baselines3 import PPO
+
+from neatgym import InputError, evaluate
+from neatgym.baselines import Baseline, compare, versus
+from neatgym.baselines.results import Comparison
+from neatgym.baselines.sb3_models import ALGORITHMS, build, settings_for
+from neatgym.baselines.terms import TEST_SEED, Point, Run, Terms
+from neatgym.rollout.source import EnvSource
+from neatgym.scores import interval
+
+
+def facts(env):
+    return EnvSource.resolve(env).inspect(1000)
+
+
+def test_real_ppo_and_dqn_train_beside_both_neat_rows_and_it_can_go_on(cli):
+    words = (
+        "compare CartPole-v1 --algos neat,ppo,dqn --steps 9000 --episodes 10 --workers 1 --out c"
+    )
+    words += " --set neat.population.size=20 --set dqn.gradient_steps=4"
+    result = json.loads(cli(*words.split(), "--seeds", 1, "--json").stdout)
+    rows = {row["method"]: row for row in result["methods"]}
+    assert list(rows) == ["neat-compiled", "neat-gymnasium", "ppo", "dqn"]
+    assert [rows[name]["settings_from"] for name in ("ppo", "dqn")] == [
+        "RL Zoo",
+        "RL Zoo, overridden",
+    ]
+    assert rows["ppo"]["mean"] > 100 and rows["ppo"]["parameters"] == 4610
+    assert all(row["steps"] > 8000 for row in rows.values())
+    assert (
+        evaluate("c/neat-gymnasium-seed0", episodes=10, seed=TEST_SEED).mean
+        == rows["neat-gymnasium"]["mean"]
+    )
+    assert [
+        row["method"] for row in csv.DictReader(Path("c/comparison.csv").read_text().splitlines())
+    ] == list(rows)
+    assert "neat-compiled" in Path("c/comparison.html").read_text()
+
+    kept = Path("c/ppo-seed0/model.zip").stat().st_mtime_ns
+    Path("c/neat-gymnasium-seed0.json").unlink()  # as if it had been interrupted
+    again = cli(*words.split(), "--seeds", 1)
+    assert "1 of 4 runs to do" in again.stderr and "Steps to threshold" in again.stdout
+    assert Path("c/ppo-seed0/model.zip").stat().st_mtime_ns == kept
+    assert "other steps" in cli(*words.replace("9000", "5000").split(), status=2).stderr
+
+
+def test_a_normalised_baseline_scores_the_same_after_loading():
+    overrides = {"ppo": {"normalize": True}}
+    run = compare(
+        "CartPole-v1", "ppo", 1, steps=3000, out="c", episodes=10, overrides=overrides
+    ).runs["ppo"][0]
+    loaded = Baseline.load("c/ppo-seed0", "ppo")
+    assert evaluate(loaded, "CartPole-v1", 10, TEST_SEED).mean == run.score
+    assert evaluate(loaded.model, "CartPole-v1", 10, TEST_SEED).mean != run.score
+    model = build(
+        "ppo", facts("CartPole-v1"), {"normalize": True, "n_steps": 64}, 0, lambda: 0
+    ).learn(128)
+    live = Baseline(model, model.get_vec_normalize_env())
+    live.save(Path("saved"))
+    scores = [
+        evaluate(agent, "CartPole-v1", 5).returns for agent in (live, Baseline.load("saved", "ppo"))
+    ]
+    assert np.array_equal(*scores)
+
+
+def test_schedules_follow_the_share_of_the_budget():
+    cartpole = facts("CartPole-v1")
+    ppo = build("ppo", cartpole, settings_for("ppo", cartpole, {})[0], 0, lambda: 0.75).learn(256)
+    assert ppo.policy.optimizer.param_groups[0]["lr"] == pytest.approx(0.25e-3)
+    dqn = build("dqn", cartpole, settings_for("dqn", cartpole, {})[0], 0, lambda: 0.08).learn(10)
+    assert dqn.exploration_rate == pytest.approx(0.52)
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        "CartPole-v1",
+        "LunarLander-v3",
+        "LunarLanderContinuous-v3",
+        "Acrobot-v1",
+        "MountainCar-v0",
+        "MountainCarContinuous-v0",
+        "Pendulum-v1",
+        "BipedalWalker-v3",
+    ],
+)
+def test_every_setting_builds_a_model(env):
+    known = facts(env)
+    discrete = isinstance(known.action_space, gym.spaces.Discrete)
+    for name in set(ALGORITHMS) - ({"sac", "td3"} if discrete else {"dqn"}):
+        settings, origin = settings_for(name, known, {})
+        model = build(name, known, settings, 0, lambda: 0)
+        assert origin == ("SB3 defaults" if name == "td3" else "RL Zoo")
+        assert (model.n_envs, model.gamma) == (
+            settings.get("n_envs", 1),
+            settings.get("gamma", 0.99),
+        )
+        assert name != "td3" or set(model.action_noise._sigma) == {0.1}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"algos": "neat,dqn"}, "dqn cannot train on Pendulum-v1"),
+        ({"algos": "neat,pop"}, "Did you mean 'ppo'"),
+        ({"overrides": {"ppo": {"learning_rat": 1}}}, "Did you mean 'learning_rate'"),
+        ({"overrides": {"sac": {"tau": 1}}}, "not 'sac'"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_any_training(options, cause):
+    with pytest.raises(InputError, match=cause):
+        compare("Pendulum-v1", **options)
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 6, 10, 100])
+def test_the_interval_is_students(count):
+    values = np.random.default_rng(count).normal(size=count)
+    np.testing.assert_allclose(
+        interval(values), stats.ttest_1samp(values, 0).confidence_interval(), rtol=2e-3
+    )
+
+
+def test_unsolved_seeds_stay_in_the_statistics():
+    def run(seed, steps):
+        reached = steps and Point(steps=steps, seconds=1, score=9)
+        rest = {
+            "settings": {},
+            "steps": 99,
+            "seconds": 9,
+            "curve": [],
+            "parameters": 1,
+            "action_seconds": 1,
+        }
+        return Run(method="m", seed=seed, score=9 if steps else 0, reached=reached, **rest)
+
+    terms = Terms(
+        env="E", env_kwargs="{}", seconds=9, steps=None, workers=1, episodes=1, threshold=5
+    )
+    runs = {
+        "most": [run(0, 10), run(1, 30), run(2, None)],
+        "few": [run(0, 10), run(1, None), run(2, None)],
+    }
+    most, few = Comparison(terms, runs, dict.fromkeys(runs, ""), Path()).table()
+    assert (most["Steps to threshold"], most["Solved"], most["Mean score"]) == (
+        "30",
+        "2 of 3",
+        "6.000",
+    )
+    assert few["Steps to threshold"] == few["Time to threshold"] == "over budget"
+
+
+def test_a_users_model_meets_a_champion_on_paired_episodes(cli, cartpole_run):
+    model = PPO("MlpPolicy", "CartPole-v1", seed=0)
+    model.save("mine.zip")
+    paired = versus(cartpole_run, model, episodes=5, seed=3)
+    assert np.array_equal(paired.model.returns, evaluate(model, "CartPole-v1", 5, 3).returns)
+    printed = json.loads(
+        cli("versus", cartpole_run, "mine.zip", "--episodes", 5, "--seed", 3, "--json").stdout
+    )
+    assert printed["difference"]["mean"] == pytest.approx(paired.champion.mean - paired.model.mean)
+    with pytest.raises(InputError, match=r"\(4,\).*\(6,\)"):
+        versus(cartpole_run, PPO("MlpPolicy", "Acrobot-v1"))

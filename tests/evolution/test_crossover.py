@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from reference import build, check_invariants, enabled, near_share, only
+
+from neatgym import Genome
+from neatgym.evolution.breeding import breed, clones
+from neatgym.evolution.genome import region_names
+from neatgym.evolution.registry import Registry
+from neatgym.evolution.rules import rules_for
+from neatgym.network.genes import Genes
+
+N = 2000
+
+
+def offspring(fitter, mate, tied=False, regions=(), **crossover):
+    config = only(regions).updated({"crossover": crossover})
+    a, b = fitter.genes_under(config), mate.genes_under(config)
+    starts = [np.cumsum([0, len(a[n]), len(b[n])]) for n in (0, 1)]
+    both = Genes(
+        np.concatenate((a.nodes, b.nodes)), np.concatenate((a.links, b.links)), *starts, *a[4:]
+    )
+    plan = clones(np.zeros(N, np.int64), np.random.default_rng(0))
+    plan["mate"], plan["tied"] = 1, tied
+    genes = breed(both, plan, rules_for(config), Registry.after(a))
+    return [Genome(genes.take([n]), region_names(config)) for n in range(N)]
+
+
+A = build(3, 1, {(0, 3): 1.0, (1, 3): 1.0})
+B = build(3, 1, {(0, 3): -1.0, (2, 3): -1.0})
+
+
+def test_a_matching_gene_comes_from_either_parent():
+    weights = [enabled(child)[0, 3] for child in offspring(A, B)]
+    assert set(weights) == {1.0, -1.0}
+    assert near_share(weights.count(1.0), N, 0.5)
+
+
+def test_unmatched_genes_from_the_fitter_parent():
+    assert all(
+        set(enabled(child)) == {(0, 3), (1, 3)} for child in offspring(A, B, unmatched="fitter")
+    )
+
+
+@pytest.mark.parametrize(("unmatched", "tied"), [("random", False), ("fitter", True)])
+def test_unmatched_genes_from_either_parent(unmatched, tied):
+    family = offspring(A, B, tied, unmatched=unmatched)
+    for pair in ((1, 3), (2, 3)):
+        assert near_share(sum(pair in enabled(child) for child in family), N, 0.5)
+
+
+def test_a_gene_that_one_parent_has_off_mostly_stays_off():
+    off = build(3, 1, {(0, 3): 1.0, (1, 3): 1.0}, off=[(0, 3)])
+    family = offspring(A, off, keep_disabled=0.75)
+    assert near_share(sum((0, 3) not in enabled(child) for child in family), N, 0.75)
+
+
+def test_a_matching_node_comes_whole_with_its_region():
+    links, regions = {(0, 2): 1.0, (2, 1): 1.0}, [{"name": "a"}, {"name": "b"}]
+    a = build(1, 1, links, [2], regions={2: "a"}, activation="relu")
+    b = build(1, 1, links, [2], regions={2: "b"}, activation="step")
+    kinds = {child.nodes[2][3:] for child in offspring(a, b, regions=regions)}
+    assert kinds == {("relu", "a"), ("step", "b")}
+
+
+def test_parents_with_opposite_links_give_no_cycle():
+    a, b = (build(1, 2, {(0, 1): 1.0, pair: 1.0}) for pair in ((1, 2), (2, 1)))
+    family = offspring(a, b, unmatched="random")
+    assert any(len(child.connections) == 3 for child in family)
+    for child in family:
+        check_invariants(child)
+
+
+def test_a_blend_lies_on_the_line_through_both_parents():
+    a, b = build(2, 1, {(0, 2): 0.0, (1, 2): 0.0}), build(2, 1, {(0, 2): 1.0, (1, 2): -0.5})
+    weights = np.array(
+        [list(enabled(c).values()) for c in offspring(a, b, blend=1, blend_reach=0.5)]
+    )
+    np.testing.assert_allclose(weights[:, 1], -0.5 * weights[:, 0])
+    assert (weights[:, 0].min(), weights[:, 0].max()) == pytest.approx((-0.5, 1.5), abs=0.01)

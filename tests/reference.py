@@ -1,0 +1,133 @@
+"""Slow, obvious versions of what the kernels do, and builders of genomes. Shares no code with them."""
+
+import functools
+import math
+
+import gymnasium as gym
+import numpy as np
+
+from neatgym import Config, Genome
+
+FUNCTIONS = {
+    "sigmoid": lambda x: 1 / (1 + math.exp(-x)) if x > -700 else 0.0,
+    "tanh": math.tanh,
+    "relu": lambda x: max(x, 0.0),
+    "leaky_relu": lambda x: x if x > 0 else 0.01 * x,
+    "step": lambda x: float(x > 0),
+    "gaussian": lambda x: math.exp(-x * x),
+    "linear": lambda x: x,
+    "softplus": lambda x: math.log1p(math.exp(x)) if x < 700 else x,
+}
+OPERATORS = [
+    "weight_shift",
+    "bias_shift",
+    "add_connection",
+    "remove_connection",
+    "add_node",
+    "remove_node",
+    "rewire",
+    "change_activation",
+    "toggle_connection",
+]
+
+
+def slow_outputs(genome, x):
+    nodes = {node.id: node for node in genome.nodes}
+
+    @functools.cache
+    def value(identity):
+        if identity < len(x):
+            return float(x[identity])
+        links = [c for c in genome.connections if c.enabled and c.target == identity]
+        total = nodes[identity].bias + sum(c.weight * value(c.source) for c in links)
+        return FUNCTIONS[nodes[identity].activation](total)
+
+    return [value(node.id) for node in genome.nodes if node.kind == "output"]
+
+
+def enabled(genome):
+    return {(c.source, c.target): c.weight for c in genome.connections if c.enabled}
+
+
+def hidden(genome):
+    return [node for node in genome.nodes if node.kind == "hidden"]
+
+
+def check_invariants(genome):
+    ids = [node.id for node in genome.nodes]
+    pairs = [(c.source, c.target) for c in genome.connections]
+    assert len(set(ids)) == len(ids)
+    assert len(set(pairs)) == len(pairs)
+    assert all(s in ids and t in ids and t >= genome.n_inputs for s, t in pairs)
+    assert all(math.isfinite(c.weight) for c in genome.connections)
+    assert all(math.isfinite(node.bias) for node in genome.nodes)
+    links = set(enabled(genome))
+    while links:  # an acyclic graph always has a link whose source nothing feeds
+        fed = {target for _, target in links}
+        free = {link for link in links if link[0] not in fed}
+        assert free, f"a cycle among {links}"
+        links -= free
+
+
+def build(n_inputs, n_outputs, links, hidden_ids=(), off=(), regions=None, activation="linear"):
+    """A genome from {(source, target): weight}."""
+    kinds = ["input"] * n_inputs + ["output"] * n_outputs + ["hidden"] * len(hidden_ids)
+    nodes = [
+        {
+            "id": identity,
+            "kind": kind,
+            "bias": 0.0,
+            "activation": activation if kind == "hidden" else "linear",
+            "region": (regions or {}).get(identity),
+        }
+        for identity, kind in zip([*range(n_inputs + n_outputs), *hidden_ids], kinds)
+    ]
+    connections = [
+        {"source": s, "target": t, "weight": w, "enabled": (s, t) not in off, "innovation": n}
+        for n, ((s, t), w) in enumerate(links.items())
+    ]
+    return Genome.from_dict({"nodes": nodes, "connections": connections})
+
+
+def random_genome(n_inputs, n_outputs, n_hidden, seed, fan_in=4):
+    """A large genome that uses all eight activations, with every node in use."""
+    rng, names = np.random.default_rng(seed), list(FUNCTIONS)
+    outputs = list(range(n_inputs, n_inputs + n_outputs))
+    inner = (n_inputs + n_outputs + rng.permutation(n_hidden)).tolist()
+    order, links = [*range(n_inputs), *inner, *outputs], {}
+    for place in range(n_inputs, len(order)):
+        for source in rng.choice(order[:place], min(fan_in, place), replace=False).tolist():
+            links[source, order[place]] = rng.normal(0, 0.6)
+    for node in set(inner) - {source for source, _ in links}:
+        links[node, outputs[node % n_outputs]] = rng.normal(0, 0.3)
+    data = build(n_inputs, n_outputs, links, sorted(inner)).to_dict()
+    for node in data["nodes"][n_inputs:]:
+        node["bias"] = rng.normal(0, 0.3)
+        if node["kind"] == "hidden":
+            node["activation"] = names[node["id"] % 8]
+    return Genome.from_dict(data)
+
+
+def only(regions=(), **mutation):
+    """Settings in which no operator fires but those that are named."""
+    settings = {"mutation": dict.fromkeys(OPERATORS, 0.0) | mutation, "regions": list(regions)}
+    return Config.from_dict(settings)
+
+
+def near_share(hits, trials, chance):
+    """Whether a count is within 4.5 standard deviations of its expectation."""
+    return abs(hits - trials * chance) <= 4.5 * math.sqrt(trials * chance * (1 - chance))
+
+
+def plain_loop(policy, env, seeds):
+    """Returns from the loop in Gymnasium's own README."""
+    returns = []
+    for seed in seeds:
+        made = gym.make(env) if isinstance(env, str) else env()
+        observation, total, done = made.reset(seed=seed)[0], 0.0, False
+        while not done:
+            action = policy.predict(observation, deterministic=True)[0]
+            observation, reward, terminated, truncated, _ = made.step(action)
+            total, done = total + float(reward), terminated or truncated
+        returns.append(total)
+    return np.array(returns)
