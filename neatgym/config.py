@@ -36,7 +36,7 @@ class PopulationSettings(Schema):
 class NetworkSettings(Schema):
     hidden_activation: Activation = _setting("tanh", "Of a new node that has no region.")
     output_activation: Activation = _setting("linear", "Of every output.")
-    input_gain: Positive = _setting(1.0, "Typical size of an input after scaling.")
+    input_gain: Positive = _setting(1.5, "Typical size of an input after scaling.")
     scale_observations: bool = _setting(True, "Estimate a shift and scale for each input.")
 
 
@@ -66,12 +66,12 @@ class MutationSettings(Schema):
 
 
 class CrossoverSettings(Schema):
-    rate: Chance = _setting(0.75, "Share of children that have two parents.")
+    rate: Chance = _setting(0.6, "Share of children that have two parents.")
     interspecies: Chance = _setting(0.001, "Chance that the mate is from any species.")
     unmatched: Literal["fitter", "random"] = _setting(
         "fitter", "Which parent gives disjoint and excess genes."
     )
-    keep_disabled: Chance = _setting(0.75, "Chance that a gene off in one parent only is off.")
+    keep_disabled: Chance = _setting(0.5, "Chance that a gene off in one parent only is off.")
     blend: Chance = _setting(
         0.0, "Share of matings that put matching numbers on the line through both parents."
     )
@@ -81,7 +81,7 @@ class CrossoverSettings(Schema):
 
 
 class SpeciesSettings(Schema):
-    target: int = _setting(8, "Number of species that the threshold adapts towards.", ge=1)
+    target: int = _setting(6, "Number of species that the threshold adapts towards.", ge=1)
     threshold: Literal["auto"] | Positive = _setting("auto", "A number fixes the threshold.")
     excess: Amount = _setting(1.0, "c1, the weight of excess genes in the distance.")
     disjoint: Amount = _setting(1.0, "c2, the weight of disjoint genes.")
@@ -91,11 +91,11 @@ class SpeciesSettings(Schema):
 
 
 class SelectionSettings(Schema):
-    survival: Share = _setting(0.2, "Share of each species that may become parents.")
+    survival: Share = _setting(0.1, "Share of each species that may become parents.")
     elites: int = _setting(1, "Genomes that a species passes on unchanged.", ge=0)
     elite_min_size: int = _setting(6, "Smaller species, but for the best, have no elites.", ge=1)
     pressure: float = _setting(
-        3.0, "A genome earns its species its rank, from 0 to 1, to this power.", ge=0, le=100
+        4.0, "A genome earns its species its rank, from 0 to 1, to this power.", ge=0, le=100
     )
 
 
@@ -106,11 +106,14 @@ class RaceSettings(Schema):
     max_steps: int = _setting(
         0, "Training episodes end after this many steps; 0 is no limit.", ge=0
     )
+    size_slack: float = _setting(
+        2.0, "Genomes over this multiple of the champion's genes, plus 30, rank last.", ge=1, le=1e6
+    )
     max_effort: float = _setting(
         64.0, "Largest factor by which episodes grow while noise hides the order.", ge=1, le=4096
     )
     signal: float = _setting(
-        0.2, "Episodes grow while the finalists' order is less reliable than this.", ge=-1, le=1
+        0.1, "Episodes grow while the finalists' order is less reliable than this.", ge=-1, le=1
     )
 
     @field_validator("schedule")

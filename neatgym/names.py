@@ -5,6 +5,7 @@ from gymnasium.spaces import Discrete, MultiDiscrete, Space
 
 from neatgym.network.networks import Unit
 from neatgym.policy import NeatPolicy
+from neatgym.rollout.source import task_of
 from neatgym.spaces import choices, leaves
 
 _LANDER = "x y vx vy angle spin right_foot left_foot"
@@ -54,9 +55,8 @@ def _generic(space: Space, stem: str) -> list[str]:
 
 def node_names(policy: NeatPolicy) -> list[str]:
     """A name for each of `policy.genome.nodes`."""
-    family = policy.env.id.rpartition("-v")[0] if policy.env.rebuildable else ""
-    if family == "LunarLander" and policy.env.kwargs.get("continuous"):
-        family += "Continuous"
+    env = policy.env
+    family = task_of(env.id, env.kwargs).rpartition("-v")[0] if env.rebuildable else ""
     names: list[str] = []
     roles = (policy.observation_space, "obs"), (policy.action_space, "action")
     for known, (space, stem) in zip(_KNOWN.get(family, ("", "")), roles):

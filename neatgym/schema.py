@@ -30,7 +30,7 @@ class Schema(BaseModel):
         except ValidationError as error:
             # A union complains once for each member; the last one is the most telling.
             found = dict(
-                _complaint(cls, problem) for problem in error.errors(include_url=False)[:99]
+                _complaint(cls, problem, data) for problem in error.errors(include_url=False)[:99]
             )
             raise InputError(
                 f"{origin}: {' '.join([*found.values()][:_MOST_COMPLAINTS])}"
@@ -52,12 +52,15 @@ def _keys(schema: type[Schema]) -> list[str]:
     return keys
 
 
-def _complaint(root: type[Schema], problem: Any) -> tuple[str, str]:
+def _complaint(root: type[Schema], problem: Any, data: Any) -> tuple[str, str]:
     key = ""
     schema: type[Schema] | None = root
     for part in problem["loc"]:
         if isinstance(part, int):
-            key += f"[{part}]"
+            listed = data.get(key) if isinstance(data, dict) else None
+            item = listed[part] if isinstance(listed, list) else None
+            named = isinstance(item, dict) and isinstance(item.get("name"), str)  # a region
+            key += f"[{reprlib.repr(item['name']) if named and item else part}]"
         elif schema is not None:  # past the last schema, the parts name members of unions
             key += f".{part}" if key else part
             if problem["type"] == "extra_forbidden" and part not in schema.model_fields:

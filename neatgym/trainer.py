@@ -23,7 +23,7 @@ from neatgym.training import session
 from neatgym.training.budget import OutOfTime, revised, share_used, target_of
 from neatgym.training.confirmation import STRIKES_TO_SWITCH, confirm
 from neatgym.training.display import Silent, open_display
-from neatgym.training.race import SCHEDULES, Fitness, run_race
+from neatgym.training.race import SCHEDULES, Fitness, bloat, run_race
 from neatgym.training.recorder import Recorder, describe
 from neatgym.training.result import Result
 from neatgym.training.seeds import TEST
@@ -231,8 +231,16 @@ class Trainer:
         number, modelled = population.generation + 1, engine is not arena.real
 
         brief = functools.partial(play, cut=config.race.max_steps or UNCUT)
+        handicap = bloat(population, state.holder.genome if state.holder else None, standing)
         race = run_race(
-            population.ask(), brief, schedule, self._fitness, config, arena.seeds, standing
+            population.ask(),
+            brief,
+            schedule,
+            self._fitness,
+            handicap,
+            config,
+            arena.seeds,
+            standing,
         )
         require_finite(race.fitness, number)
         if number == 1:

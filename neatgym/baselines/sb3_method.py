@@ -29,7 +29,7 @@ class _Session:
         self._observer, self._folder = observer, folder
         self._validation_seed = int(EpisodeSeeds(seed).take(VALIDATION, 0, 1)[0])
         self._allowed = ValidationSettings().share  # the same as NEAT's
-        self._best, self._due, self._last_cost = -math.inf, 0.0, 0.0
+        self._best, self._due = -math.inf, _VALIDATION_SPACING
         self._validation_steps = 0
         self.started = time.perf_counter()
 
@@ -48,15 +48,15 @@ class _Session:
     def on_step(self, *_: Any) -> bool:
         used = self.used()
         affordable = self._validation_steps <= self._allowed * self.model.num_timesteps
-        if used >= self._due and affordable and used + 2 * self._last_cost < 1:
+        if self._due <= used < 1 and affordable:
             self.validate()
-        return used + self._last_cost < 1  # leave room for the last validation
+        return used < 1
 
     def validate(self) -> None:
-        before, policy = self.used(), Baseline(self.model, self.model.get_vec_normalize_env())
+        policy = Baseline(self.model, self.model.get_vec_normalize_env())
         scores = self._observer.score(policy, _VALIDATION_EPISODES, self._validation_seed)
         self._validation_steps += int(scores.lengths.sum())
-        self._last_cost, self._due = self.used() - before, self.used() + _VALIDATION_SPACING
+        self._due = self.used() + _VALIDATION_SPACING
         steps, seconds = self.spent()
         with self._off_the_clock():
             self._observer.on_progress(min(self._observer.terms.share(steps, seconds), 1.0))

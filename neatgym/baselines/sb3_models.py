@@ -43,9 +43,7 @@ def settings_for(
             raise InputError(
                 f"{name} has no setting {key!r}. {suggestion(key, (*known, *_OWN_KEYS))}"
             )
-    family = facts.source.name.rpartition("-v")[0] if facts.stock else ""
-    if family == "LunarLander" and facts.source.kwargs.get("continuous"):
-        family += "Continuous"
+    family = facts.task.rpartition("-v")[0]
     zoo = tomllib.loads(Path(__file__).with_name("zoo.toml").read_text(encoding="utf-8"))
     tables = [table for envs, table in zoo.get(name, {}).items() if family in envs.split()]
     tuned = {key: value for table in tables for key, value in table.items()}

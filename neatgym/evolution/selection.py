@@ -20,7 +20,7 @@ def ranking(
     share a rank.
     """
     finite = np.isfinite(fitness)
-    score, level = np.where(finite, fitness, 0.0), np.where(finite, stage, -1)
+    score, level = np.where(finite, fitness, 0.0), np.where(finite, stage, stage.min() - 1)
     order = rng.permutation(len(fitness))
     order = order[np.lexsort((-score[order], -level[order]))]
     score, level = score[order], level[order]

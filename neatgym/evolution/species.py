@@ -11,7 +11,7 @@ from neatgym.network.genes import Genes
 
 # `level` is a running mean of the leader's fitness, and `record` the highest level so far.
 SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), ("record", "f8")])
-_ADAPTATION = 1.05
+_OUTLIERS, _MARGIN = 0.9, 1.05
 
 
 @helper
@@ -51,12 +51,14 @@ def _assign(
     old: Genes,
     terms: tuple,
     threshold: float,
+    near_enough: float,
     founders: np.ndarray,
     member_of: np.ndarray,
     distances: np.ndarray,
 ) -> int:
-    """Put each genome in the first species within the threshold; return the number of species.
+    """Put each genome in the nearest species within the threshold, and return their number.
 
+    The search ends early at a species that is `near_enough`.
     Species come from the representatives in `old`, then from genomes that fit none. `founders`
     is int64 scratch (most species, 2); once it is full, a misfit joins the nearest.
     """
@@ -74,7 +76,7 @@ def _assign(
             distance = _distance(genome, other, min(newest, founders[species, 1]), terms)
             if distance < nearest:
                 nearest, member_of[index] = distance, species
-            if distance < threshold:
+            if distance < near_enough:
                 break
         if nearest >= threshold and count < len(founders):
             founders[count, 0], founders[count, 1] = index, newest
@@ -102,20 +104,25 @@ class Species:
         adaptive = settings.threshold == "auto"
         threshold = self.threshold if adaptive else float(settings.threshold)
         target = min(settings.target, max(1, genes.size // 4))
-        most = max(2 * target, len(self.table)) if adaptive else genes.size + len(self.table)
+        most = (
+            max(target + target // 4, len(self.table)) if adaptive else genes.size + len(self.table)
+        )
         member_of, distances = np.zeros(genes.size, np.int64), np.empty(genes.size)
         terms = settings.excess, settings.disjoint, settings.weight, settings.small_genome
         founders = np.empty((most, 2), np.int64)
-        count = _assign(genes, representatives, terms, threshold, founders, member_of, distances)
+        # Under a fixed threshold the first species that fits will do, as in the paper. Under one
+        # that moves, the oldest would swallow all others whenever it rose.
+        limits = threshold, 0.0 if adaptive else threshold
+        count = _assign(genes, representatives, terms, *limits, founders, member_of, distances)
         table = np.zeros(count, SPECIES)
         born = count - len(self.table)
         table[: len(self.table)] = self.table
         table["id"][len(self.table) :] = self.next_id + np.arange(born)
         table["level"][len(self.table) :] = table["record"][len(self.table) :] = np.nan
         alive = np.bincount(member_of, minlength=count) > 0
-        if alive.sum() < target:  # no use lowering it by less than would part some genome
-            threshold = max(min(threshold, float(distances.max())) / _ADAPTATION, 1e-9)
-        elif alive.sum() > target:
-            threshold *= _ADAPTATION
+        if alive.sum() < target:  # low enough to part some genomes from their species
+            threshold = max(float(np.sort(distances)[int(_OUTLIERS * genes.size)]), 1e-9)
+        elif alive.sum() > target:  # high enough to part none
+            threshold = max(threshold, float(distances.max())) * _MARGIN
         rows = np.cumsum(alive) - 1
         return Species(table[alive], rows[member_of], threshold, self.next_id + born)

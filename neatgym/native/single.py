@@ -51,7 +51,7 @@ def _narrowed(value: Any, compiled: dict) -> Any:
         return np.float32(value)
     if callable(value) and value in STAND_INS:
         return STAND_INS[value]
-    if inspect.isfunction(value) and not value.__module__.startswith("numpy"):
+    if inspect.isfunction(value) and not str(value.__module__).startswith("numpy"):
         return single(value, compiled)
     return value
 

@@ -41,6 +41,13 @@ def is_stock(spec: EnvSpec | None) -> bool:
     return isinstance(entry, str) and entry.startswith(("gymnasium.envs.", "neatgym.sims."))
 
 
+def task_of(env_id: str, kwargs: Mapping[str, Any]) -> str:
+    """The id under which recipes and names are filed. One argument makes the lander another task."""
+    if env_id.startswith("LunarLander") and "continuous" in kwargs:
+        return f"LunarLander{'Continuous' * bool(kwargs['continuous'])}-{env_id.rpartition('-')[2]}"
+    return env_id
+
+
 def extra_for(spec: EnvSpec) -> str | None:
     return _EXTRAS.get(".".join(str(spec.entry_point).split(".")[:3]))
 
@@ -194,6 +201,11 @@ class EnvFacts:
     @property
     def stock(self) -> bool:
         return is_stock(self.source.spec) and not self.wrappers
+
+    @property
+    def task(self) -> str:
+        """Empty unless the environment is a stock one."""
+        return task_of(self.source.name, self.source.kwargs) if self.stock else ""
 
     def refuse_running_statistics(self) -> None:
         for name in self.wrappers:

@@ -31,7 +31,7 @@ def _parts(value: Any, names: list[str], seen: dict[Any, int]) -> Iterator[Any]:
     if inspect.ismodule(value):
         used = [vars(value)[name] for name in names if name in vars(value)]
         yield from _parts((value.__name__, *used), names, seen)
-    elif inspect.isfunction(value) and not value.__module__.startswith(("numpy", "numba")):
+    elif inspect.isfunction(value) and not str(value.__module__).startswith(("numpy", "numba")):
         names = _names(value.__code__)
         used = [value.__globals__.get(name) for name in names]
         cells = [cell.cell_contents for cell in value.__closure__ or ()]

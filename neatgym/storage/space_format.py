@@ -21,7 +21,7 @@ def space_to_data(space: Any) -> dict[str, Any]:
     if parts is not None:
         return {"type": "Tuple", "spaces": [space_to_data(part) for _, part in parts]}
     if isinstance(space, MultiBinary):
-        return {"type": "MultiBinary", "shape": list(space.shape)}
+        return {"type": "MultiBinary", "n": np.asarray(space.n).tolist()}
     if isinstance(space, Box):
         ends = {"shape": list(space.shape), "low": _bound(space.low), "high": _bound(space.high)}
         return {"type": "Box", "dtype": space.dtype.name, **ends}
@@ -36,6 +36,7 @@ def space_to_data(space: Any) -> dict[str, Any]:
     }
 
 
+@np.errstate(over="raise")
 def space_from_data(data: Any, depth: int = 0) -> Space:
     """Raises whatever Gymnasium or NumPy does on nonsense."""
     if depth > MAX_NESTING:
@@ -46,9 +47,9 @@ def space_from_data(data: Any, depth: int = 0) -> Space:
     if kind == "Tuple":
         return Tuple([space_from_data(part, depth + 1) for part in data["spaces"]])
     if kind == "MultiBinary":
-        if len(data["shape"]) > 32 or math.prod(map(int, data["shape"])) > MAX_FLAT:
+        if np.prod(data["n"], dtype=float) > MAX_FLAT:
             raise ValueError("a space is too large")
-        return MultiBinary(data["shape"])
+        return MultiBinary(data["n"])
     dtype: Any = np.dtype(str(data["dtype"]))
     if dtype.kind not in "biuf":
         raise ValueError(f"{dtype} is not a number type")

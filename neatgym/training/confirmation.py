@@ -25,7 +25,7 @@ class Bar(NamedTuple):
     """What it takes to show that 1,000 other episodes will average at least the target."""
 
     target: float
-    z: float
+    risk: float  # of a false alarm in this attempt
     failure: float
 
     def episodes_needed(self, mean: float, spread: float) -> float:
@@ -33,9 +33,11 @@ class Bar(NamedTuple):
         spare = lead - _USERS_Z * spread / math.sqrt(_USERS_EPISODES)
         if not spare >= 0 or (spare == 0 and spread > 0):
             return math.inf
-        # n clean episodes do not rule out failures in 3 of n (the rule of three).
-        unseen = min(3 * (mean - self.failure) / lead if lead else math.inf, _USERS_EPISODES)
-        return max(_FEWEST, unseen, (self.z * spread / spare) ** 2 if spread else 0)
+        # n clean episodes do not rule out failures in -ln(risk) of n (as in the rule of three).
+        hidden = -math.log(self.risk) * (mean - self.failure)
+        unseen = min(hidden / lead if lead else math.inf, _USERS_EPISODES)
+        z = NormalDist().inv_cdf(self.risk / _LOOKS_AN_ATTEMPT)
+        return max(_FEWEST, unseen, (z * spread / spare) ** 2 if spread else 0)
 
 
 def confirm(
@@ -54,11 +56,11 @@ def confirm(
     """
     expected, spread = holder.score - standing.discount, deviation(holder.returns)
     attempt = standing.attempts + 1
-    z = -NormalDist().inv_cdf(_FALSE_ALARMS / (attempt * (attempt + 1) * _LOOKS_AN_ATTEMPT))
-    bar = Bar(math.inf if target is None else target, z, standing.failure)
+    risk = _FALSE_ALARMS / (attempt * (attempt + 1))  # these add up to the whole
+    bar = Bar(math.inf if target is None else target, risk, standing.failure)
     # Real episodes are far dearer than compiled ones, so there it pays to wait for a clear lead.
     full = depth(config, standing)
-    allowance = max(2 * _FEWEST, full // 8) if modelled else max(4 * _FEWEST, 4 * full)
+    allowance = max(3 * _FEWEST, full // 8) if modelled else max(4 * _FEWEST, 4 * full)
     allowance = min(allowance, max(config.validation.max_episodes, _USERS_EPISODES))
     if config.env.deterministic:
         hopeful = expected >= bar.target and not standing.tried_with
@@ -83,10 +85,10 @@ def confirm(
         if config.env.deterministic:
             passed = mean >= bar.target
             break
-        passed = bar.episodes_needed(mean, seen) <= count
+        passed = (needed := bar.episodes_needed(mean, seen)) <= count
         if passed or not bar.episodes_needed(mean + error, seen) <= 2 * allowance > count:
             break
-        count += max(_FIRST_LOOK, count // 3)
+        count += math.ceil(min(max(_FIRST_LOOK, count // 3), max(needed - count, _FIRST_LOOK // 2)))
     standing.attempts += hopeful or count > _FIRST_LOOK
     standing.tried_with = allowance if hopeful else standing.tried_with
     if passed:

@@ -9,6 +9,8 @@ import numpy as np
 
 from neatgym.config import Config
 from neatgym.errors import InputError
+from neatgym.evolution.genome import Genome
+from neatgym.evolution.population import Population
 from neatgym.evolution.selection import ranking
 from neatgym.network.networks import Networks
 from neatgym.rollout.engine import Episodes
@@ -20,10 +22,10 @@ Fitness = Callable[[np.ndarray, np.ndarray, int], float]
 Play = Callable[[Networks, np.ndarray], Episodes]
 
 SCHEDULES = {
-    "compiled": [(1.0, 8), (0.25, 8)],
-    "gymnasium": [(1.0, 1), (0.3, 1), (0.1, 2)],
+    "compiled": [(1.0, 8), (0.2, 16)],
+    "gymnasium": [(1.0, 1), (0.25, 1), (0.08, 3)],
 }
-_EFFORT_RATE = 0.3
+_EFFORT_RATE, _SPARE_GENES = 0.3, 30
 
 
 class Race(NamedTuple):
@@ -56,21 +58,38 @@ def _shaped(fitness: Fitness, returns: np.ndarray, lengths: np.ndarray, sizes: n
     return values
 
 
+def bloat(population: Population, champion: Genome | None, standing: Standing) -> np.ndarray:
+    """A handicap for genomes that have far outgrown the champion without beating it.
+
+    Mutation adds more genes than it removes, so where selection does not care, they pile up.
+    """
+    genes = population.genes
+    counts = np.diff(genes.node_start) + np.diff(genes.link_start)
+    standing.first_genes = standing.first_genes or int(counts.max())
+    proven = len(champion.genes.nodes) + len(champion.genes.links) if champion else 0
+    limit = population.config.race.size_slack * max(proven, standing.first_genes) + _SPARE_GENES
+    return np.ceil(np.maximum(counts - limit, 0) / _SPARE_GENES).astype(np.int64)
+
+
 def run_race(
     networks: Networks,
     play: Play,
     schedule: list[tuple[float, int]],
     fitness: Fitness | None,
+    handicap: np.ndarray,
     config: Config,
     seeds: EpisodeSeeds,
     standing: Standing,
 ) -> Race:
-    """Updates `standing`. Genomes are only ever compared on the same episodes."""
+    """Updates `standing`. Genomes are only ever compared on the same episodes.
+
+    Each unit of a genome's `handicap` puts it behind all those with one unit less.
+    """
     size, effort = len(networks), standing.effort
     if config.env.deterministic:
         schedule, effort = [(1.0, 1)], 1.0
     rng = np.random.default_rng(seeds.take(TRAINING, standing.training_seeds, 1))
-    scores, stage, runners = np.empty(size), np.zeros(size, np.int64), np.arange(size)
+    scores, stage, runners = np.empty(size), -1 - handicap * len(schedule), np.arange(size)
     returns, lengths = Episodes.empty(size, 0)
     for number, (share, episodes) in enumerate(schedule):
         if number:
@@ -92,7 +111,7 @@ def run_race(
             means = returns.mean(axis=1)
         if number == 0:
             first_means = means
-        stage[runners] = number
+        stage[runners] += 1
         scores[runners] = (
             _shaped(fitness, returns, lengths, sum(field.sizes())) if fitness else means
         )

@@ -85,7 +85,7 @@ class Arena:
 
 def settings_for(facts: EnvFacts, engine: str, own: Config, recipe: bool) -> Config:
     """The defaults, then the recipe of a stock environment, then the user's own."""
-    base = recipe_for(facts.source.name, engine) if recipe and facts.stock else Config()
+    base = recipe_for(facts.task, engine) if recipe else Config()
     return base.updated(own)
 
 

@@ -21,6 +21,7 @@ class Standing(Schema):
     # The race
     training_seeds: Count = 0  # used so far
     training_episodes: Count = 0  # on the present engine
+    first_genes: Count = 0  # in a genome of the first generation
     effort: float = Field(1.0, ge=1, le=4096)
     failure: float = 0.0  # what a bad episode returns: the first generation's median
     # Validation

@@ -53,7 +53,14 @@ def race(noise, effort=1.0):
 
     standing = Standing(effort=effort)
     result = run_race(
-        networks, play, [(1, 2), (0.5, 3), (0.25, 4)], None, Config(), EpisodeSeeds(0), standing
+        networks,
+        play,
+        [(1, 2), (0.5, 3), (0.25, 4)],
+        None,
+        np.zeros(40, int),
+        Config(),
+        EpisodeSeeds(0),
+        standing,
     )
     return result, calls, standing, networks.activate([[1.0]])[:, 0, 0]
 
@@ -96,8 +103,9 @@ def false_alarms(draw, target, runs=300):
 
 
 def test_solved_is_seldom_claimed_wrongly_and_is_granted_when_clear():
+    # The bound is 5%, and 300 runs measure that to within 3 points.
     assert false_alarms(lambda rng, n: rng.normal(199, 60, n), 200) < 0.05
-    assert false_alarms(lambda rng, n: np.where(rng.random(n) < 0.06, 10.0, 500.0), 475) < 0.25
+    assert false_alarms(lambda rng, n: np.where(rng.random(n) < 0.06, 10.0, 500.0), 475) < 0.08
     assert false_alarms(lambda rng, n: rng.normal(250, 60, n), 200, runs=20) == 1
 
 

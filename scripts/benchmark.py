@@ -1,0 +1,336 @@
+"""Times neatgym beside neat-python and a bare Gymnasium loop, and prints the ratios.
+
+python scripts/benchmark.py [PART ...] [--seeds N]
+
+Run it on an idle machine. All parts together take about half an hour on 2 cores.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import peer
+
+from neatgym import NeatPolicy, Population, Trainer, evaluate
+from neatgym.rollout.engine import core_count
+from neatgym.wording import compact
+
+AGENTS = Path(__file__).parents[1] / "agents"
+CLASSIC = "CartPole-v1", "Pendulum-v1", "Acrobot-v1", "MountainCar-v0", "MountainCarContinuous-v0"
+LANDER = "LunarLander-v3"
+
+
+def show(work, result):
+    print(f"  {work:58}{result}", flush=True)
+
+
+def elsewhere(function, *arguments, copies=1):
+    """The results of running a function in fresh processes, all at once."""
+    with ProcessPoolExecutor(copies, multiprocessing.get_context("spawn")) as pool:
+        return [f.result() for f in [pool.submit(function, *arguments) for _ in range(copies)]]
+
+
+def bare_rate(env_id, seconds=1.5):
+    """Steps a second of a Gymnasium loop on one core, with no policy: actions are drawn beforehand."""
+    env = gym.make(env_id)
+    env.action_space.seed(0)
+    actions, steps = [env.action_space.sample() for _ in range(500)], 0
+    actions = [int(action) if np.ndim(action) == 0 else action for action in actions]
+    env.reset(seed=0)
+    started = time.perf_counter()
+    while time.perf_counter() - started < seconds:
+        for action in actions:
+            _, _, ended, cut, _ = env.step(action)
+            if ended or cut:
+                env.reset()
+        steps += len(actions)
+    return steps / (time.perf_counter() - started)
+
+
+def whole_generations(env_id, settings=None, seed=0, budget=None, **options):
+    """Steps a second from the first generation on, and how full the SIMD lanes were."""
+    trainer = Trainer(env_id, settings, seed, **options)
+    stop = budget or {"generations": 50}
+
+    def done(stats):  # raising skips the test on the real environment, which is not timed
+        if stats.generation >= stop.get("generations", np.inf) or stats.search_seconds >= stop.get(
+            "seconds", np.inf
+        ):
+            raise StopIteration(stats)
+
+    try:
+        trainer.train(seconds=3600, target=None, callback=done)
+    except StopIteration as end:
+        engine, stats = trainer._arena.search, end.value
+    full = engine.live_steps / engine.lane_steps if engine.name == "compiled" else None
+    return stats.env_steps / stats.search_seconds, full
+
+
+def rates(args):
+    """Compiled engine, the first 50 generations, against a bare loop."""
+    thousand = {"population": {"size": 1000}}
+    for env_id, settings in [(CLASSIC[0], thousand), *((e, None) for e in (*CLASSIC, LANDER))]:
+        bare = bare_rate(env_id)
+        rate, full = np.array([whole_generations(env_id, settings, s) for s in range(args.seeds)]).T
+        show(
+            env_id + (", population 1,000" if settings else ""),
+            f"{compact(np.median(rate))}/s = {np.median(rate) / bare:,.0f}x bare ({compact(bare)}/s), "
+            f"worst {rate.min() / bare:,.0f}x, lanes {np.median(full):.0%} full",
+        )
+
+
+def sizes(args):
+    """Compiled lander, with networks and populations that nothing was tuned to."""
+    for nodes in (5, 50, 500):
+        settings = {"regions": [{"name": "hidden", "nodes": nodes}]}
+        rate, full = whole_generations(LANDER, settings, budget={"seconds": 1.5})
+        links = 32 + 12 * nodes
+        show(
+            f"{nodes} hidden nodes, {links} links",
+            f"{compact(rate)}/s, {compact(rate * links)} links/s, lanes {full:.0%} full",
+        )
+    for size in (50, 500, 5000, 50_000):
+        rate, full = whole_generations(
+            LANDER, {"population": {"size": size}}, budget={"seconds": 1.5}
+        )
+        show(f"population {size:,}", f"{compact(rate)}/s, lanes {full:.0%} full")
+
+
+def seconds_for_each_genome(size, generations):
+    rng, population = np.random.default_rng(0), Population(8, 4, {"population": {"size": size}})
+    Population(8, 4).tell(np.zeros(len(Population(8, 4).ask())))  # load the kernels
+    started = time.perf_counter()
+    for _ in range(generations):
+        population.tell(rng.random(len(population.ask())))
+    seconds = (time.perf_counter() - started) / generations / size
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def evolution(args):
+    """Speciation, reproduction and phenotypes for lander-sized genomes, under random fitness."""
+    theirs = peer.seconds_for_each_genome(1000, 10)
+    ((ours, _),), ((large, memory),) = (
+        elsewhere(seconds_for_each_genome, n, 10) for n in (1000, 100_000)
+    )
+    show(
+        "population 1,000",
+        f"{ours * 1e6:.2f} µs a genome, neat-python {theirs * 1e6:.0f} µs: {theirs / ours:.0f}x",
+    )
+    show(
+        "population 100,000",
+        f"{large * 1e6:.2f} µs a genome = {large / ours:.2f}x the cost, {memory:.0f} MB",
+    )
+
+
+def predict(args):
+    """One observation, against neat-python's activate on the same network."""
+    for env_id in (CLASSIC[0], CLASSIC[1], LANDER):
+        policy = NeatPolicy.load(AGENTS / f"{env_id}.json")
+        observation = gym.make(env_id).reset(seed=0)[0]
+        calls = (
+            (policy.predict, observation),
+            (peer.same_network(policy.genome).activate, observation.tolist()),
+        )
+        ours, theirs = (
+            min(timeit.repeat("f(x)", number=20_000, globals={"f": f, "x": x})) * 50
+            for f, x in calls
+        )
+        show(
+            f"{env_id}, {policy.genome.size[1]} links",
+            f"{ours:.2f} µs, neat-python {theirs:.2f} µs: {theirs / ours:.1f}x",
+        )
+
+
+def command(*words, cache=None):
+    """The seconds of a whole process, and its output."""
+    environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        line = [sys.executable, "-m", "neatgym", *map(str, words)]
+        done = subprocess.run(line, cwd=folder, env=environment, capture_output=True, check=True)
+        return time.perf_counter() - started, done.stdout
+
+
+def commands(args):
+    """Whole processes: with an empty cache, and the median of five with a warm one."""
+    lander = AGENTS / f"{LANDER}.json"
+    for words in (
+        ["--help"],
+        ["list"],
+        ["train", CLASSIC[0]],
+        ["eval", lander],
+        ["show", lander],
+        ["show", lander, "--out", "a.svg"],
+        ["export", lander, "--out", "a.onnx"],
+        ["replay", lander, "--video", "a.gif"],
+    ):
+        with tempfile.TemporaryDirectory() as cache:
+            cold, *warm = (command(*words, cache=cache)[0] for _ in range(6))
+        name = " ".join(word.name if isinstance(word, Path) else word for word in words)
+        show(name, f"first {cold:.2f} s, then {np.median(warm):.2f} s")
+
+
+def first_solution(env_id, seed, threshold, episodes=100, limit=180, **options):
+    """Search seconds and steps until the champion averages the threshold on fresh episodes.
+
+    As for the peer, those checks are off the clock.
+    """
+    trainer, checked, found = Trainer(env_id, seed=seed, **options), None, (np.inf, np.inf, np.nan)
+    margin = 0.1 * abs(threshold) if episodes == 100 else 0
+
+    def check(stats):
+        nonlocal checked, found
+        if stats.validation >= threshold - margin and trainer.champion.genome is not checked:
+            checked = trainer.champion.genome
+            mean = evaluate(trainer.champion, env_id, episodes, seed=10**6 * stats.generation).mean
+            if mean >= threshold:
+                found = stats.search_seconds, stats.env_steps, mean
+        return found[0] < np.inf
+
+    trainer.train(seconds=limit, target=None, callback=check)
+    return found
+
+
+def spread(values, unit=""):
+    return f"median {compact(np.median(values))}{unit}, worst {compact(max(values))}{unit}"
+
+
+def solve(args):
+    """LunarLander to solve, beside tuned neat-python on the same cores."""
+    seeds = range(args.seeds)
+    seconds, steps = np.array([peer.solve_lander(seed, core_count()) for seed in seeds]).T
+    theirs = np.median(seconds)
+    show(
+        "neat-python, until a policy averages 200",
+        f"{spread(seconds, ' s')}; steps {spread(steps)}",
+    )
+    command("train", LANDER, "--generations", 1)  # warm the cache
+    for engine in ("compiled", "gymnasium"):
+        seconds, steps, _ = np.array(
+            [first_solution(LANDER, s, 200, engine=engine) for s in seeds]
+        ).T
+        show(
+            f"{engine}, until a policy averages 200",
+            f"{spread(seconds, ' s')}: {theirs / np.median(seconds):.1f}x; steps {spread(steps)}",
+        )
+        runs = [command("train", LANDER, "--engine", engine, "--seed", s, "--json") for s in seeds]
+        whole, results = [run[0] for run in runs], [json.loads(run[1]) for run in runs]
+        seconds, steps = (
+            [result[key] for result in results] for key in ("search_seconds", "env_steps")
+        )
+        solved = sum(result["solved"] for result in results)
+        show(
+            f"{engine}, until confirmed ({solved} of {len(runs)})",
+            f"{spread(seconds, ' s')}: {theirs / np.median(seconds):.1f}x; steps {spread(steps)}",
+        )
+        show(
+            f"{engine}, whole process with the test",
+            f"{spread(whole, ' s')}: {theirs / np.median(whole):.1f}x",
+        )
+
+
+def holds(args):
+    """Solved champions on 1,000 other episodes of Gymnasium's environment."""
+    for env_id in (CLASSIC[0], LANDER):
+        results = [Trainer(env_id, seed=seed).train() for seed in range(args.seeds)]
+        means = [evaluate(result.champion, episodes=1000).mean for result in results]
+        show(
+            env_id,
+            f"{sum(r.solved for r in results)} of {args.seeds} solved; means {min(means):.1f} to {max(means):.1f}",
+        )
+
+
+def engine(args):
+    """Gymnasium engine, against a bare loop running on each core at once."""
+    from distributed import LocalCluster
+
+    options = {"engine": "gymnasium", "recipe": False, "budget": {"seconds": 10}}
+    for env_id in (CLASSIC[0], "Swimmer-v5", "BipedalWalker-v3", LANDER):
+        bare = sum(elsewhere(bare_rate, env_id, 3, copies=core_count()))
+        rate, _ = whole_generations(env_id, **options)
+        show(env_id, f"{compact(rate)}/s = {rate / bare:.0%} of {compact(bare)}/s")
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=core_count(), **local) as cluster:
+        on_dask, _ = whole_generations(LANDER, cluster=cluster.scheduler_address, **options)
+    show(f"{LANDER} on Dask", f"{compact(on_dask)}/s = {on_dask / rate:.0%} of local workers")
+
+
+def general(args):
+    """With no recipe, seed 0: until the champion's mean on fresh episodes reaches a goal."""
+    for env_id, goal, episodes in (
+        ("FrozenLake-v1", 0.70, 10_000),
+        ("Blackjack-v1", -0.07, 100_000),
+        ("InvertedPendulum-v5", 950, 100),
+        ("Swimmer-v5", 340, 100),
+    ):
+        seconds, steps, mean = first_solution(env_id, args.first_seed, goal, episodes, recipe=False)
+        reached = f"{mean:.4g} after {seconds:.1f} s and {compact(steps)} steps"
+        show(f"{env_id}, goal {goal}", reached if seconds < np.inf else "not within 180 s")
+
+
+def video_memory(frames):
+    from neatgym.viz.replay import replay
+
+    with tempfile.TemporaryDirectory() as folder:
+        short = {"max_episode_steps": 500}
+        replay(
+            AGENTS / f"{CLASSIC[0]}.json", Path(folder, "a.mp4"), frames // 500, env_kwargs=short
+        )
+    return (
+        sum(
+            resource.getrusage(who).ru_maxrss
+            for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+        )
+        / 1000
+    )
+
+
+def outputs(args):
+    """A long run's memory and report, and a long video."""
+    import psutil
+
+    memory = {}
+
+    def note(stats):
+        if stats.generation in (500, 5000):
+            memory[stats.generation] = psutil.Process().memory_info().rss / 1e6
+
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = Trainer(
+            CLASSIC[0], {"race": {"schedule": [[1, 2]], "max_effort": 1}}, out=folder, recipe=False
+        )
+        trainer.train(5000, target=None, callback=note)
+        show(
+            "memory at generations 500 and 5,000", f"{memory[500]:.0f} MB and {memory[5000]:.0f} MB"
+        )
+        show("report of 5,000 generations, whole process", f"{command('report', folder)[0]:.1f} s")
+    show("mp4 of 10,000 frames, with the encoder", f"{elsewhere(video_memory, 10_000)[0]:.0f} MB")
+
+
+def main():
+    parts = rates, sizes, evolution, predict, commands, solve, holds, engine, general, outputs
+    known = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(known), help=", ".join(known))
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=0, help="of the part `general`")
+    args = parser.parse_args()
+    print(f"{core_count()} cores")
+    for name in args.parts:
+        print(f"{name}: {known[name].__doc__}", flush=True)
+        known[name](args)
+
+
+if __name__ == "__main__":
+    main()
