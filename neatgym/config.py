@@ -57,6 +57,9 @@ class MutationSettings(Schema):
     bias_limit: Amount = _setting(2.0, "Shifted biases stay within ± this.")
     new_weight_range: Amount = _setting(1.0, "New and first weights are uniform within ± this.")
     region_locality: Chance = _setting(0.8, "Chance that a new connection stays in one region.")
+    region_focus: Chance = _setting(
+        0.0, "Share of children whose weights and biases shift in one random region only."
+    )
     step_spread: float = _setting(
         1.0,
         "Each child divides its steps and its reset rate by a log-uniform number from 1 to this.",
@@ -72,6 +75,9 @@ class CrossoverSettings(Schema):
         "fitter", "Which parent gives disjoint and excess genes."
     )
     keep_disabled: Chance = _setting(0.5, "Chance that a gene off in one parent only is off.")
+    by_region: Chance = _setting(
+        0.0, "Share of matings in which each region comes whole from one parent."
+    )
     blend: Chance = _setting(
         0.0, "Share of matings that put matching numbers on the line through both parents."
     )
@@ -170,7 +176,7 @@ class Config(Schema):
     validation: ValidationSettings = Field(default_factory=ValidationSettings)
     env: EnvSettings = Field(default_factory=EnvSettings)
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
-    regions: list[Region] = Field([], max_length=1000)
+    regions: list[Region] = Field(default=[], max_length=1000)
 
     @model_validator(mode="after")
     def _regions_are_apart(self) -> Self:

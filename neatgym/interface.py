@@ -28,8 +28,8 @@ class Interface:
         self.observation_space, self.action_space = observation_space, action_space
         self.encoder, self.decoder = Encoder(observation_space), Decoder(action_space)
         self.n_inputs, self.n_outputs = self.encoder.size, self.decoder.size
-        self.shift = np.zeros(self.n_inputs, np.float32) if shift is None else np.float32(shift)
-        self.scale = np.ones(self.n_inputs, np.float32) if scale is None else np.float32(scale)
+        self.shift = np.full(self.n_inputs, 0 if shift is None else shift, np.float32)
+        self.scale = np.full(self.n_inputs, 1 if scale is None else scale, np.float32)
         self.table = control_table(self.shift, self.scale, self.decoder.heads)
 
     def scaled_to(self, observations: np.ndarray, settings: NetworkSettings) -> Self:

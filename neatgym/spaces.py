@@ -106,7 +106,7 @@ class Encoder:
                     f"alone or as a batch: {error}."
                 ) from None
         flat = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
-        return np.require(flat, np.float32, "CW"), batches != {()}
+        return np.require(flat, np.float32, ["C", "W"]), batches != {()}
 
     def writers(self, rows: np.ndarray) -> list[Callable[[Any], None]]:
         """For each row, a quick function that flattens one observation into it."""

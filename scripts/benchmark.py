@@ -42,7 +42,7 @@ def elsewhere(function, *arguments, copies=1):
 
 
 def bare_rate(env_id, seconds=1.5):
-    """Steps a second of a Gymnasium loop on one core, with no policy: actions are drawn beforehand."""
+    """Steps a second of a Gymnasium loop on one core. Its actions are drawn beforehand."""
     env = gym.make(env_id)
     env.action_space.seed(0)
     actions, steps = [env.action_space.sample() for _ in range(500)], 0
@@ -85,7 +85,8 @@ def rates(args):
         rate, full = np.array([whole_generations(env_id, settings, s) for s in range(args.seeds)]).T
         show(
             env_id + (", population 1,000" if settings else ""),
-            f"{compact(np.median(rate))}/s = {np.median(rate) / bare:,.0f}x bare ({compact(bare)}/s), "
+            f"{compact(np.median(rate))}/s = {np.median(rate) / bare:,.0f}x bare "
+            f"({compact(bare)}/s), "
             f"worst {rate.min() / bare:,.0f}x, lanes {np.median(full):.0%} full",
         )
 

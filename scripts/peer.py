@@ -91,7 +91,7 @@ def _play(genome, seeds):
 
 
 def solve_lander(seed, workers, limit=300):
-    """Seconds and steps until a leader averages 200 on 100 fresh episodes, checked off the clock."""
+    """Seconds and steps until a leader averages 200 on 100 fresh episodes (off the clock)."""
     random.seed(seed)
     config = make_config()
     config.no_fitness_termination = True
@@ -102,8 +102,8 @@ def solve_lander(seed, workers, limit=300):
             nonlocal steps, seconds, solved
             shared = list(itertools.islice(seeds, EPISODES))
             results = pool.starmap(_play, [(genome, shared) for _, genome in genomes], chunksize=2)
-            for (_, genome), (genome.fitness, count) in zip(genomes, results):  # noqa: B020, B007
-                steps += count
+            for (_, genome), (mean, count) in zip(genomes, results):
+                genome.fitness, steps = mean, steps + count
             checking, best = (
                 time.perf_counter(),
                 max((g for _, g in genomes), key=lambda g: g.fitness),

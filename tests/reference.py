@@ -1,4 +1,4 @@
-"""Slow, obvious versions of what the kernels do, and builders of genomes. Shares no code with them."""
+"""Slow, obvious versions of what the kernels do, and builders of genomes."""
 
 import functools
 import math

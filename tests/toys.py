@@ -28,7 +28,7 @@ class Follow(gym.Env):
         return self._observe(), {}
 
     def _misbehave(self):
-        """With a marker, only while that file exists. A file named "once" goes at the first time."""
+        """With a marker, only while that file exists. One named "once" is then removed."""
         if self.marker is not None:
             if not Path(self.marker).exists():
                 return

@@ -26,7 +26,13 @@ FORMAT, VERSION = "neatgym-comparison-run", 1
 DEFAULT_SECONDS = 60.0
 _MAX_BYTES = 64_000_000
 # Only for the first estimate under a budget in steps: typical steps a second.
-_ROUGH_RATES = {"neat-compiled": 5e7, "neat-gymnasium": 4e4, "ppo": 3e3, "a2c": 4e3, "dqn": 500}
+_ROUGH_RATES = {
+    "neat-compiled": 5 * 10**7,
+    "neat-gymnasium": 40_000,
+    "ppo": 3000,
+    "a2c": 4000,
+    "dqn": 500,
+}
 
 
 def _methods(facts: EnvFacts, algos: Sequence[str], overrides: Mapping[str, Any]) -> list:
@@ -34,7 +40,7 @@ def _methods(facts: EnvFacts, algos: Sequence[str], overrides: Mapping[str, Any]
     for name, values in overrides.items():
         if name not in algos or not isinstance(values, Mapping):
             raise InputError(
-                f"Settings take the form ALGO.KEY=VALUE for one of {', '.join(algos)}, not {name!r}."
+                f"A setting is ALGO.KEY=VALUE for one of {', '.join(algos)}, not {name!r}."
             )
     methods: list = []
     for name in algos:
@@ -141,9 +147,10 @@ def compare(
         runs: dict = {key: _finished(path, terms, key[0]) for key, path in records.items()}
         pending = [key for key, run in runs.items() if run is None]
         rates = [_ROUGH_RATES.get(method.name, 80) for method, _ in pending]
-        estimate = sum(1 / terms.share(rate, 1.0) for rate in rates)  # type: ignore[arg-type]
+        estimate = sum(1 / terms.share(rate, 1.0) for rate in rates)
         say(
-            f"{len(pending)} of {len(runs)} runs to do: about {duration(estimate)} of training, and then some for scoring."
+            f"{len(pending)} of {len(runs)} runs to do: "
+            f"about {duration(estimate)} of training, and then some for scoring."
         )
         with _progress(progress, len(pending)) as show:
             for done, (method, seed) in enumerate(pending):
@@ -154,7 +161,8 @@ def compare(
                 record = {"format": FORMAT, "version": VERSION, "terms": terms.model_dump()}
                 write_text(path, json.dumps(record | {"run": run.model_dump()}))
                 say(
-                    f"[{done + 1}/{len(pending)}] {name}: {run.score:,.1f}, after {duration(time.perf_counter() - started)}"
+                    f"[{done + 1}/{len(pending)}] {name}: {run.score:,.1f}, "
+                    f"after {duration(time.perf_counter() - started)}"
                 )
         by_method = {m.name: [runs[m, seed] for seed in range(count)] for m in methods}
         comparison = Comparison(terms, by_method, {m.name: m.origin for m in methods}, folder)

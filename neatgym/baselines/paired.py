@@ -28,8 +28,10 @@ class Paired:
     def __str__(self) -> str:
         gaps = self.difference.returns
         return (
-            f"Champion    {self.champion}\nModel       {self.model}\nDifference  {self.difference}\n"
-            f"The champion wins {(gaps > 0).sum()}, ties {(gaps == 0).sum()} and loses {(gaps < 0).sum()}."
+            f"Champion    {self.champion}\nModel       {self.model}\n"
+            f"Difference  {self.difference}\n"
+            f"The champion wins {(gaps > 0).sum()}, ties {(gaps == 0).sum()} "
+            f"and loses {(gaps < 0).sum()}."
         )
 
 

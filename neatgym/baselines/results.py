@@ -29,7 +29,7 @@ class Comparison:
     folder: Path
 
     def summary(self, method: str) -> dict[str, Any]:
-        """A median that is out of reach is None, and so is all that needs a threshold without one."""
+        """None stands for a median that is out of reach, or for the lack of a threshold."""
         runs, threshold = self.runs[method], self.terms.threshold
         scores = np.array([run.score for run in runs])
 
@@ -78,10 +78,11 @@ class Comparison:
 
     def facts(self) -> dict[str, str]:
         terms = self.terms
+        cores = f"{terms.workers} core{'s' * (terms.workers > 1)}"
         limits = [f"{terms.seconds:g} seconds"] if terms.seconds else []
         limits += [f"{terms.steps:,} steps"] if terms.steps else []
         return {
-            "Budget": f"{' or '.join(limits)} a run, on {terms.workers} core{'s' * (terms.workers > 1)}",
+            "Budget": f"{' or '.join(limits)} a run, on {cores}",
             "Test": f"{terms.episodes} episodes of the real environment, from seed {TEST_SEED}",
             "Threshold": "none" if terms.threshold is None else f"{terms.threshold:g}",
         } | ({"Arguments": terms.env_kwargs} if terms.env_kwargs != "{}" else {})

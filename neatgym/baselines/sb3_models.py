@@ -48,7 +48,7 @@ def settings_for(
     tables = [table for envs, table in zoo.get(name, {}).items() if family in envs.split()]
     tuned = {key: value for table in tables for key, value in table.items()}
     origin = ("RL Zoo" if tuned else "SB3 defaults") + ", overridden" * bool(overrides)
-    settings = ({"noise_std": 0.1} if name == "td3" else {}) | tuned
+    settings: dict[str, Any] = ({"noise_std": 0.1} if name == "td3" else {}) | tuned
     for key, value in overrides.items():  # a table, such as policy_kwargs, changes key by key
         settings[key] = settings.get(key, {}) | value if isinstance(value, dict) else value
     return settings, origin

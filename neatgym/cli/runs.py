@@ -182,9 +182,8 @@ def list_envs(as_json: Json = False) -> None:
         for row in rows:
             threshold = "-" if row["threshold"] is None else f"{row['threshold']:g}"
             recipe = "yes" if row["recipe"] else "no"
-            lines.append(
-                f"{row['id']:28}{row['engine']:11}{recipe:8}{threshold:>9}  {row['extra'] or ''}".rstrip()
-            )
+            line = f"{row['id']:28}{row['engine']:11}{recipe:8}{threshold:>9}"
+            lines.append(f"{line}  {row['extra']}" if row["extra"] else line)
         lines.append("\nAny other Gymnasium environment trains on the gymnasium engine.")
         return {"environments": rows}, "\n".join(lines)
 

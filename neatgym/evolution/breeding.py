@@ -84,7 +84,9 @@ def breed(parents: Genes, plan: np.ndarray, rules: Rules, registry: Registry) ->
     node_room = int(n_nodes[plan["fitter"]].sum() + n_nodes[plan["mate"]].sum()) + len(plan)
     link_room = int(n_links[plan["fitter"]].sum() * 1.1) + 4 * len(plan) + 1024
     starts = np.zeros((2, len(plan) + 1), np.int64)
-    children = Genes(np.empty(node_room, NODE), np.empty(link_room, LINK), *starts, *parents[4:])
+    children = Genes._make(
+        (np.empty(node_room, NODE), np.empty(link_room, LINK), *starts, *parents[4:])
+    )
     scratch = np.empty((5, 2 * int(n_nodes.max()) + int(n_links.max()) + 8), np.int32)
     registry.splits.reserve(len(plan))
     done = 0

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neatgym.evolution.chance import uniform, within
+from neatgym.evolution.chance import below, uniform, within
 from neatgym.evolution.draft import (
     LINKS,
     NODES,
@@ -16,9 +16,10 @@ from neatgym.evolution.draft import (
 )
 from neatgym.native.jit import helper
 from neatgym.native.pointers import Pointer, pointer
-from neatgym.network.genes import Genes
+from neatgym.network.genes import NO_REGION, Genes
 
 PAST_THE_END = 2**63 - 1
+_SPLIT_BITS = 52
 
 
 class Parent(NamedTuple):
@@ -47,13 +48,23 @@ def _blended(a: float, b: float, blend: float, limit: float) -> float:
 
 
 @helper
-def _merge_nodes(draft: Draft, a: Parent, b: Parent, rules: Any, blend: float) -> None:
+def _takes_first(rng: Pointer, region: int, split: int) -> bool:
+    """A coin for one gene. With a `split`, a region's genes all get the same toss."""
+    if split and region != NO_REGION:
+        return (split >> (region % _SPLIT_BITS)) & 1 == 1
+    return uniform(rng) < 0.5
+
+
+@helper
+def _merge_nodes(draft: Draft, a: Parent, b: Parent, rules: Any, blend: float, split: int) -> None:
     """Give the draft the nodes of both. `first` and `stack` say where those of a and b went."""
     i = j = place = 0
     while i < a.n_nodes or j < b.n_nodes:
         id_a = a.nodes[i].id if i < a.n_nodes else PAST_THE_END
         id_b = b.nodes[j].id if j < b.n_nodes else PAST_THE_END
-        from_a = id_a < id_b or (id_a == id_b and (i < draft.n_inputs or uniform(draft.rng) < 0.5))
+        from_a = id_a <= id_b
+        if id_a == id_b and i >= draft.n_inputs:
+            from_a = _takes_first(draft.rng, np.int64(a.nodes[i].region), split)
         draft.nodes[place] = a.nodes[i] if from_a else b.nodes[j]
         if id_a == id_b and not np.isnan(blend):
             bias = _blended(a.nodes[i].bias, b.nodes[j].bias, blend, rules.bias_limit)
@@ -73,8 +84,10 @@ def cross(draft: Draft, a: Parent, b: Parent, tied: bool, rules: Any, waiting: P
     """
     rng, links = draft.rng, draft.links
     blend = 0.5 + within(rng, 0.5 + rules.blend_reach) if uniform(rng) < rules.blend else np.nan
-    from_both = tied or rules.unmatched_from_both != 0
-    _merge_nodes(draft, a, b, rules, blend)
+    split = 0
+    if rules.n_regions > 0 and uniform(rng) < rules.by_region:
+        split, blend = below(rng, 2**_SPLIT_BITS) + 2**_SPLIT_BITS, np.nan
+    _merge_nodes(draft, a, b, rules, blend, split)
     i = j = n_links = n_waiting = 0
     while i < a.n_links or j < b.n_links:
         key_a, key_b = key_at(a, i), key_at(b, j)
@@ -82,8 +95,13 @@ def cross(draft: Draft, a: Parent, b: Parent, tied: bool, rules: Any, waiting: P
         gene_a, gene_b = a.links[i], b.links[j]
         i += in_a
         j += in_b
-        heads = uniform(rng) < 0.5
-        if in_a != in_b and not (heads if from_both else in_a):
+        region = (a.nodes[gene_a.target] if in_a else b.nodes[gene_b.target]).region
+        heads, whole = (
+            _takes_first(rng, np.int64(region), split),
+            split != 0 and region != NO_REGION,
+        )
+        offered = whole or tied or rules.unmatched_from_both != 0
+        if in_a != in_b and (heads if offered else True) != in_a:
             continue
         links[n_links] = gene_a if in_a else gene_b
         link, places = links[n_links], draft.first if in_a else draft.stack
@@ -92,7 +110,9 @@ def cross(draft: Draft, a: Parent, b: Parent, tied: bool, rules: Any, waiting: P
             link.weight = gene_a.weight if heads else gene_b.weight
             if not np.isnan(blend):
                 link.weight = _blended(gene_a.weight, gene_b.weight, blend, rules.weight_limit)
-            if gene_a.enabled != gene_b.enabled:
+            if whole:
+                link.enabled = gene_a.enabled if heads else gene_b.enabled
+            elif gene_a.enabled != gene_b.enabled:
                 link.enabled = uniform(rng) >= rules.keep_disabled
         # The links that `a` has enabled form no cycle. Any other must be checked.
         if link.enabled and link.source >= draft.n_inputs and not (in_a and gene_a.enabled):

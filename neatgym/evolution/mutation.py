@@ -30,10 +30,12 @@ _EPSILON = 1e-9
 
 
 @helper
-def shift_weights(draft: Draft, rules: Any, step: float) -> None:
+def shift_weights(draft: Draft, rules: Any, step: float, focus: int) -> None:
     limit = rules.weight_limit
     for at in range(draft.count[LINKS]):
         link = draft.links[at]
+        if focus != NO_REGION and draft.nodes[link.target].region != focus:
+            continue
         if uniform(draft.rng) < rules.weight_reset_rate * step:
             link.weight = within(draft.rng, limit)
         else:
@@ -42,8 +44,10 @@ def shift_weights(draft: Draft, rules: Any, step: float) -> None:
 
 
 @helper
-def shift_biases(draft: Draft, rules: Any, step: float) -> None:
+def shift_biases(draft: Draft, rules: Any, step: float, focus: int) -> None:
     for at in range(draft.n_inputs, draft.count[NODES]):
+        if focus != NO_REGION and draft.nodes[at].region != focus:
+            continue
         moved = draft.nodes[at].bias + normal(draft.rng) * rules.bias_shift_stddev * step
         draft.nodes[at].bias = min(max(moved, -rules.bias_limit), rules.bias_limit)
 
@@ -145,7 +149,7 @@ def rewire(draft: Draft, regions: Pointer) -> None:
         return
     index_draft(draft)
     source_first = uniform(draft.rng) < 0.5
-    stuck = -1  # links into one target have the same choice of new sources
+    stuck = np.int64(-1)  # links into one target have the same choice of new sources
     for attempt in range(2 * n_links):
         at = (first + attempt) % n_links
         source, target = np.int64(links[at].source), np.int64(links[at].target)
@@ -194,10 +198,12 @@ def mutate(draft: Draft, rules: Any, regions: Pointer, splits: Pointer) -> None:
     """Draw each operator on its own."""
     rng = draft.rng
     step = math.exp(-uniform(rng) * math.log(rules.step_spread))
+    focused = rules.n_regions > 0 and uniform(rng) < rules.region_focus
+    focus = below(rng, rules.n_regions) if focused else NO_REGION
     if uniform(rng) < rules.weight_shift:
-        shift_weights(draft, rules, step)
+        shift_weights(draft, rules, step, focus)
     if uniform(rng) < rules.bias_shift:
-        shift_biases(draft, rules, step)
+        shift_biases(draft, rules, step, focus)
     if uniform(rng) < rules.add_connection:
         add_connection(draft, rules, regions)
     if uniform(rng) < rules.remove_connection:

@@ -155,7 +155,7 @@ class Population:
         self._networks = None
 
     def _one_each(self, name: str, values: ArrayLike, dtype: type) -> np.ndarray:
-        array = np.asarray(values, dtype)
+        array: np.ndarray = np.asarray(values, dtype)
         if array.shape != (len(self),):
             raise InputError(
                 f"tell() got {name} of shape {array.shape} for {len(self)} genomes; "

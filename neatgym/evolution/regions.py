@@ -50,7 +50,7 @@ def founder(config: Config, n_inputs: int, n_outputs: int) -> Genes:
     if n_links * config.population.size > MAX_FIRST_LINKS:
         raise InputError(
             f"{config.population.size:,} genomes of {n_links:,} connections exceed the limit of "
-            f"{MAX_FIRST_LINKS:,} in a first generation. Lower population.size, or use fewer inputs."
+            f"{MAX_FIRST_LINKS:,} in a first generation. Lower population.size."
         )
     pairs = np.sort(np.concatenate([np.add.outer(t * len(nodes), s).ravel() for s, t in blocks]))
     links = np.zeros(n_links, LINK)

@@ -113,10 +113,10 @@ def callback(
     class Callback(CFunc):
         def _compile_uncached(self) -> Any:
             before()
-            return super()._compile_uncached()
+            return super()._compile_uncached()  # type: ignore[misc]
 
     function.__qualname__ = f"{name}_{fingerprint[:16]}"
-    compiled = Callback(function, (signature.args, signature.return_type), {}, _OPTIONS)
+    compiled: Any = Callback(function, (signature.args, signature.return_type), {}, _OPTIONS)
     compiled._cache = _cache_for(function, name, fingerprint)
     compiled.compile()
     return compiled

@@ -79,7 +79,7 @@ class Networks:
         Returns:
             float32 (size, batch, n_outputs).
         """
-        samples = np.require(x, np.float32, "CW")
+        samples = np.require(x, np.float32, ["C", "W"])
         shape = samples.shape
         if len(shape) < 2 or shape[:-2] not in ((), (len(self),)) or shape[-1] != self.n_inputs:
             raise InputError(

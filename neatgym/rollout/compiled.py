@@ -50,6 +50,7 @@ class CompiledEngine:
         world, plan, count = self._world.rows, self._world.plan, len(seeds)
         rng, space = np.random.default_rng(seeds), self._sim.action_space
         shape = min(self._limit, SURVEY_STEPS), plan.n_actions, count
+        actions: np.ndarray
         if isinstance(space, Discrete):
             actions = rng.integers(int(space.n), size=shape)
         else:

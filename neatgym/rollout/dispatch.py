@@ -75,6 +75,7 @@ class Dispatcher:
         name: Callable[[int], str],
     ) -> None:
         """Split `count` jobs into tasks, and `store` the result of each."""
+        given = 0
 
         def finish(jobs: range, outcome: tuple[Any, float]) -> None:
             store(jobs, outcome[0])
@@ -88,7 +89,6 @@ class Dispatcher:
             given = jobs.stop
             return jobs
 
-        given = 0
         while (
             self._bench is not None
             and given < count

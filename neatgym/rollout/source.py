@@ -42,7 +42,7 @@ def is_stock(spec: EnvSpec | None) -> bool:
 
 
 def task_of(env_id: str, kwargs: Mapping[str, Any]) -> str:
-    """The id under which recipes and names are filed. One argument makes the lander another task."""
+    """The id that recipes and names are filed under. `continuous` changes the lander's."""
     if env_id.startswith("LunarLander") and "continuous" in kwargs:
         return f"LunarLander{'Continuous' * bool(kwargs['continuous'])}-{env_id.rpartition('-')[2]}"
     return env_id

@@ -27,7 +27,8 @@ _local = threading.local()  # a Dask worker may run tasks on several threads
 def _portable(spec: EnvSpec) -> EnvSpec:
     """A worker has another __main__, so what was defined there must travel by value."""
     if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
-        return replace(spec, entry_point=load_env_creator(spec.entry_point))
+        creator: Any = load_env_creator(spec.entry_point)
+        return replace(spec, entry_point=creator)
     return spec
 
 
@@ -44,7 +45,7 @@ def parcel(source: EnvSource) -> bytes:
     except Exception as error:
         raise InputError(
             f"{source.name} cannot be sent to a worker process ({error}). Open files, locks and "
-            "connections inside the function, or pass a ready environment to run it in this process."
+            "connections inside the function, or pass a ready environment, which runs here."
         ) from error
 
 

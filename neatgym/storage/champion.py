@@ -44,8 +44,8 @@ class Origin(Schema):
     seed: int | None = None
     generation: int | None = None
     engine: str | None = None
-    settings: dict[str, Any] = Field({})
-    versions: dict[str, str] = Field({})
+    settings: dict[str, Any] = Field(default={})
+    versions: dict[str, str] = Field(default={})
 
 
 class _Document(Origin):

@@ -23,10 +23,10 @@ def _survives_json(value: Any) -> bool:
 
 class EnvRecord(Schema):
     id: str
-    kwargs: dict[str, Any] = Field({})
+    kwargs: dict[str, Any] = Field(default={})
     rebuildable: bool = False  # id and kwargs alone make the very same environment
-    wrappers: list[str] = Field([])
-    max_steps: int | None = Field(None, ge=1, le=10**9)  # neatgym's limit, if it has none
+    wrappers: list[str] = Field(default=[])
+    max_steps: int | None = Field(default=None, ge=1, le=10**9)  # neatgym's limit, if it has none
 
     @classmethod
     def of(cls, facts: EnvFacts) -> Self:
@@ -57,7 +57,8 @@ class EnvRecord(Schema):
         if not self.rebuildable or not is_stock(gym.registry.get(self.id)) or ":" in self.id:
             wrapped = f", wrapped in {', '.join(self.wrappers)}" if self.wrappers else ""
             raise InputError(
-                f"The file cannot rebuild its environment ({self.id!r}{wrapped}), and neatgym never "
-                "imports what a file names. Pass --env module:Id or module:function (env= in Python)."
+                f"The file cannot rebuild its environment ({self.id!r}{wrapped}), and neatgym "
+                "never imports what a file names. Pass --env module:Id or module:function "
+                "(env= in Python)."
             )
         return EnvSource.resolve(self.id, {**self.kwargs, **(kwargs or {})})

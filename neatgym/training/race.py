@@ -113,7 +113,7 @@ def run_race(
             first_means = means
         stage[runners] += 1
         scores[runners] = (
-            _shaped(fitness, returns, lengths, sum(field.sizes())) if fitness else means
+            _shaped(fitness, returns, lengths, np.add(*field.sizes())) if fitness else means
         )
     shortfall = config.race.signal - _reliability(returns)
     standing.effort = min(

@@ -203,5 +203,6 @@ def _require_same(old: EnvRecord, new: EnvRecord, named: bool) -> None:
     ):
         if was != now:
             raise InputError(
-                f"The environment's {what} cannot change on resume: the run has {was!r}, not {now!r}."
+                f"The environment's {what} cannot change on resume: "
+                f"the run has {was!r}, not {now!r}."
             )

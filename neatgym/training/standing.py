@@ -15,14 +15,16 @@ class Standing(Schema):
     model_config = ConfigDict(frozen=False)
 
     env_steps: Count = 0
-    search_seconds: float = Field(0.0, ge=0)
-    check_seconds: float = Field(0.0, ge=0)  # on the real environment, after a compiled search
+    search_seconds: float = Field(default=0.0, ge=0)
+    check_seconds: float = Field(
+        default=0.0, ge=0
+    )  # on the real environment, after a compiled search
     check_steps: Count = 0
     # The race
     training_seeds: Count = 0  # used so far
     training_episodes: Count = 0  # on the present engine
     first_genes: Count = 0  # in a genome of the first generation
-    effort: float = Field(1.0, ge=1, le=4096)
+    effort: float = Field(default=1.0, ge=1, le=4096)
     failure: float = 0.0  # what a bad episode returns: the first generation's median
     # Validation
     credit: float = 0.0  # steps that it may spend

@@ -8,7 +8,7 @@ from neatgym.storage.metrics import Stats
 
 
 class TensorBoardLog:
-    """Pass it as `callback`, and close it afterwards. `done` is the generations of a resumed run."""
+    """Pass it as `callback`, and close it afterwards. `done` counts a resumed run's generations."""
 
     def __init__(self, folder: str | os.PathLike, done: int = 0) -> None:
         library = import_extra("tensorboardX", "tensorboard", "--tensorboard")

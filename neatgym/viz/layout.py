@@ -29,14 +29,16 @@ def layers(genome: Genome) -> list[list[int]]:
             columns[0].append(node)
 
     # Each node moves towards the mean height of its neighbours, but regions stay together.
+    home = genome.genes.nodes["region"].tolist()
+    for column in columns:
+        column.sort(key=home.__getitem__)
     height = {
         node: (at + 0.5) / len(column) for column in columns for at, node in enumerate(column)
     }
-    home = genome.genes.nodes["region"].tolist()
     for _ in range(_SWEEPS):
         for column in columns[1:-1]:
             pull = {node: np.mean([height[other] for other in neighbours[node]]) for node in column}
-            column.sort(key=lambda node: (home[node], pull[node], node >= n_fixed))  # noqa: B023
+            column.sort(key=lambda node: (home[node], pull[node], node >= n_fixed))
             height |= {node: (at + 0.5) / len(column) for at, node in enumerate(column)}
     return columns
 

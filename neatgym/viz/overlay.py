@@ -23,6 +23,9 @@ class NetworkOverlay:
         width, height = figure.get_size_inches()
         wanted = max(scene_height, _LEAST_HEIGHT, min(70 * height, _MOST_HEIGHT))
         figure.set_dpi(min(wanted / height, _MOST_WIDTH / width, 110))
+        for disc in figure.axes[0].patches:  # a region's colour moves to the rim
+            if disc.get_facecolor() != (1, 1, 1, 1):
+                disc.set(edgecolor=disc.get_facecolor(), facecolor="white", linewidth=3.5)
         canvas = FigureCanvasAgg(figure)
         with styled():
             canvas.draw()
@@ -33,7 +36,7 @@ class NetworkOverlay:
         places = positions(policy.genome)[0]
         pixels = figure.axes[0].transData.transform(list(places.values()))
         self._centres = {at: (x, self._base.height - y) for at, (x, y) in zip(places, pixels)}
-        self._radius = RADIUS * figure.dpi - 1
+        self._radius = RADIUS * figure.dpi - 2
 
     def beside(self, scene: np.ndarray, observation: Any) -> np.ndarray:
         glow = np.tanh(np.nan_to_num(self._policy.node_values(observation)))

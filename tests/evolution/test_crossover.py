@@ -77,3 +77,18 @@ def test_a_blend_lies_on_the_line_through_both_parents():
     )
     np.testing.assert_allclose(weights[:, 1], -0.5 * weights[:, 0])
     assert (weights[:, 0].min(), weights[:, 0].max()) == pytest.approx((-0.5, 1.5), abs=0.01)
+
+
+def test_by_region_takes_each_region_whole_from_one_parent():
+    regions = [{"name": "a", "outputs": [0]}, {"name": "b", "outputs": [1]}]
+    a = build(3, 2, {(0, 3): 1.0, (1, 3): 1.0, (0, 4): 1.0, (1, 4): 1.0})
+    b = build(3, 2, {(0, 3): 2.0, (2, 3): 2.0, (0, 4): 2.0, (1, 4): 2.0}, off=[(1, 4)])
+    family = [enabled(child) for child in offspring(a, b, regions=regions, by_region=1)]
+    for first, second in ((a, a), (a, b), (b, a), (b, b)):
+        mix = {
+            pair: w
+            for t, g in ((3, first), (4, second))
+            for pair, w in enabled(g).items()
+            if pair[1] == t
+        }
+        assert near_share(family.count(mix), N, 0.25)

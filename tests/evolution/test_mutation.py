@@ -262,3 +262,14 @@ def test_a_new_node_inherits_a_region_and_its_activation(regions, split, expecte
     born = [hidden(child)[-1] for child in children(parent, only(regions, add_node=1), 200)]
     assert {node.region for node in born} == expected
     assert all(node.activation == {"a": "relu", "b": "gaussian"}[node.region] for node in born)
+
+
+def test_region_focus_shifts_one_region_only():
+    config = only(MODULES, weight_shift=1, bias_shift=1, region_focus=1)
+    moved = Counter(
+        tuple(c.weight != 1 for c in child.connections)
+        + tuple(n.bias != 0 for n in child.nodes[2:])
+        for child in children(build(2, 2, {(0, 2): 1.0, (1, 3): 1.0}), config)
+    )
+    assert set(moved) == {(True, False, True, False), (False, True, False, True)}
+    assert near_share(moved[True, False, True, False], N, 0.5)

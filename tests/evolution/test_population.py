@@ -26,7 +26,10 @@ def score(population):
 @pytest.mark.parametrize("unmatched", ["fitter", "random"])
 @pytest.mark.parametrize("regions", [[], REGIONS])
 def test_invariants_and_outputs_hold_through_thousands_of_children(unmatched, regions):
-    settings = {"population": {"size": 60}, "crossover": {"unmatched": unmatched, "blend": 0.3}}
+    settings = {
+        "population": {"size": 60},
+        "crossover": {"unmatched": unmatched, "blend": 0.3, "by_region": 0.3},
+    }
     population = Population(3, 2, WILD | settings | {"regions": regions}, seed=5)
     rng = np.random.default_rng(0)
     for _ in range(40):

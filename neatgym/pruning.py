@@ -1,0 +1,52 @@
+"""Removes the connections that a champion can do without."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from neatgym.config import EnvSettings
+from neatgym.errors import whole_number
+from neatgym.evaluation import env_for
+from neatgym.evolution.genome import Genome
+from neatgym.policy import NeatPolicy, PolicyLike, as_policy
+from neatgym.rollout.choice import choose, make_engines
+from neatgym.rollout.engine import core_count
+from neatgym.rollout.source import EnvLike
+from neatgym.training.seeds import VALIDATION, EpisodeSeeds
+
+_FIRST_LOOK = 64  # episodes; enough to see that most connections are needed
+
+
+def prune(
+    policy: PolicyLike,
+    env: EnvLike | None = None,
+    episodes: int = 1000,
+    env_kwargs: Mapping[str, Any] | None = None,
+) -> NeatPolicy:
+    """An untested copy without each connection whose loss does not lower the mean return.
+
+    The weakest connections are tried first, all on the same episodes, and on the compiled
+    engine where there is one.
+    """
+    champion = as_policy(policy)
+    facts = env_for(champion, env, env_kwargs)
+    twin = choose(facts, "auto", None)[0]
+    engine = make_engines(facts, twin, EnvSettings(), core_count(), None, lambda: None)[0]
+    seeds = EpisodeSeeds(2**61).take(VALIDATION, 0, whole_number("episodes", episodes, 1))
+
+    def returns(genome: Genome, count: int) -> np.ndarray:
+        return engine.play(champion.interface, genome.network, seeds[:count]).returns[0]
+
+    genome = champion.genome
+    with contextlib.closing(engine):
+        before = returns(genome, len(seeds))
+        for at in np.argsort(np.abs(genome.genes.links["weight"])):
+            trial = Genome(genome.genes.take([0]), genome.regions)
+            trial.genes.links["enabled"][at] = False
+            glimpse = returns(trial, _FIRST_LOOK) - before[:_FIRST_LOOK]
+            hopeless = glimpse.mean() + 3 * glimpse.std() / len(glimpse) ** 0.5 < 0
+            if not hopeless and returns(trial, len(seeds)).mean() >= before.mean():
+                genome = trial
+    return NeatPolicy(genome.trimmed(), champion.interface, champion.env, None, champion.origin)

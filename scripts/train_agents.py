@@ -1,0 +1,87 @@
+"""Trains the champions in agents/ again, from the recorded seeds and budgets.
+
+python scripts/train_agents.py [ENV ...]    train, prune, score and write; prints a Markdown table
+python scripts/train_agents.py --score      only score the files that are there
+
+Budgets are in steps, so that one platform gives the same champions every time.
+"""
+
+import argparse
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from neatgym import NeatPolicy, Trainer, evaluate
+from neatgym.pruning import prune
+from neatgym.wording import compact
+
+AGENTS = Path(__file__).parents[1] / "agents"
+
+
+class Plan(NamedTuple):
+    steps: float
+    seeds: int = 5  # 0, 1, 2 and so on
+    episodes: int = 1000  # of the real environment, from seed 0, which no training stream has
+    target: str | None = None
+
+
+PLANS = {
+    "CartPole-v1": Plan(5e7),
+    "LunarLander-v3": Plan(2e9),
+    "LunarLanderContinuous-v3": Plan(1e9),
+    "Acrobot-v1": Plan(5e8),
+    "MountainCar-v0": Plan(5e8),
+    "MountainCarContinuous-v0": Plan(3e8),
+    "Pendulum-v1": Plan(2e9, episodes=10_000),
+    "neatgym/DoublePole-v0": Plan(1e9, episodes=1, target="auto"),
+    "neatgym/MultiPendulum-v0": Plan(1e9),
+    "Swimmer-v5": Plan(4e6, seeds=1),
+    "BipedalWalker-v3": Plan(1e7, seeds=1),
+}
+
+
+def file_of(env_id):
+    return AGENTS / f"{env_id.rpartition('/')[2]}.json"
+
+
+def keep_median(env_id, results, plan):
+    """Score every champion, then prune the median one and write it with a test of its own."""
+    means = [evaluate(result.champion, episodes=plan.episodes).mean for result in results]
+    chosen = results[np.argsort(means, kind="stable")[len(means) // 2]]
+    champion = chosen.champion
+    if chosen.engine == "compiled":  # elsewhere, the episodes that pruning needs take hours
+        champion = prune(champion, episodes=1 if plan.episodes == 1 else 4096)
+    champion.test = evaluate(champion, episodes=plan.episodes)
+    champion.save(file_of(env_id))
+    cells = [
+        env_id,
+        f"{np.median(means):.2f}",
+        f"{min(means):.2f}",
+        f"{champion.test.mean:.2f}",
+        str(champion.origin.seed),
+        "{} / {}".format(*champion.genome.size),
+        compact(max(result.env_steps for result in results)),
+        f"{max(result.search_seconds for result in results):.1f}",
+    ]
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("envs", nargs="*", default=list(PLANS))
+    parser.add_argument("--score", action="store_true")
+    args = parser.parse_args()
+    if not args.score:
+        print("| Environment | Median | Worst | File | Seed | Hidden / links | Steps | Seconds |")
+    for env_id in args.envs:
+        plan = PLANS[env_id]
+        if args.score:
+            print(env_id, evaluate(NeatPolicy.load(file_of(env_id)), episodes=plan.episodes))
+            continue
+        trainers = (Trainer(env_id, seed=seed) for seed in range(plan.seeds))
+        keep_median(env_id, [t.train(steps=plan.steps, target=plan.target) for t in trainers], plan)
+
+
+if __name__ == "__main__":
+    main()
