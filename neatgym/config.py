@@ -75,6 +75,7 @@ class CrossoverSettings(Schema):
         "fitter", "Which parent gives disjoint and excess genes."
     )
     keep_disabled: Chance = _setting(0.5, "Chance that a gene off in one parent only is off.")
+    revive: Chance = _setting(0.0, "Chance that a gene off in both parents is on.")
     by_region: Chance = _setting(
         0.0, "Share of matings in which each region comes whole from one parent."
     )

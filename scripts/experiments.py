@@ -168,7 +168,7 @@ def retina(seeds, out):
     )
 
 
-PENDULUMS, PENDULUM_STEPS = "neatgym/MultiPendulum-v0", 200_000_000
+PENDULUMS, PENDULUM_STEPS = "neatgym/MultiPendulum-v0", 40_000_000
 
 
 def run_pendulums(config, seed):
@@ -190,22 +190,15 @@ def pendulums(seeds, out):
     report_regions("MultiPendulum", results, "steps", 0, out / "pendulums.png")
 
 
-def run_walker(with_regions, seed, folder):
-    """Both runs go at once, with half of the cores each."""
-    settings = None if with_regions else {"regions": []}
-    trainer = Trainer(
-        "BipedalWalker-v3", settings, seed, workers=max(1, core_count() // 2), out=folder
-    )
-    result = trainer.train(seconds=1200, target=None)
-    return result.to_dict(), list(result.history)
-
-
 @styled()
 def walker(seeds, out):
-    arms = {"regions": True, "no regions": False}
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        folders = [unused_folder(Path("runs"), f"walker-{name}") for name in arms]
-        runs = dict(zip(arms, pool.map(run_walker, arms.values(), seeds[:1] * 2, folders)))
+    runs = {}
+    for name, settings in (("regions", None), ("no regions", {"regions": []})):
+        folder = unused_folder(Path("runs"), f"walker-{name}")
+        result = Trainer("BipedalWalker-v3", settings, seeds[0], out=folder).train(
+            seconds=1200, target=None
+        )
+        runs[name] = result.to_dict(), result.history
     figure, rows = Figure((7, 3.4), layout="constrained"), []
     ax = figure.add_subplot(
         xlabel="minutes", ylabel="champion's validation return", title="BipedalWalker"
@@ -235,15 +228,15 @@ def walker(seeds, out):
 
 # The paper's tasks
 
-DOUBLE_POLE, MOST_EVALUATIONS = "neatgym/DoublePole-v0", 150_000
+DOUBLE_POLE, MOST_EVALUATIONS = "neatgym/DoublePole-v0", 60_000
 SLOPE = 4.9  # the paper's steep sigmoid is ours with every weight and bias this much larger
 
 
-def like_the_paper(step, output, slope):
-    """The paper gives no step size or weight range. `step` is in the paper's units."""
+def like_the_paper(output, slope):
+    """The paper gives no step size or weight range. These, in its units, were tuned on XOR."""
     unused = dict.fromkeys(("remove_connection", "remove_node", "rewire", "change_activation"), 0)
-    sizes = {"weight_shift_stddev": step, "bias_shift_stddev": step, "new_weight_range": step}
-    sizes |= {"weight_limit": 3 * step, "bias_limit": 3 * step}
+    sizes = {"weight_shift_stddev": 1.5, "bias_shift_stddev": 0.225, "new_weight_range": 2}
+    sizes |= {"weight_limit": 4, "bias_limit": 4}
     return {
         "network": {"hidden_activation": "sigmoid", "output_activation": output},
         "mutation": {
@@ -251,9 +244,10 @@ def like_the_paper(step, output, slope):
             "bias_shift": 0.8,
             **{key: slope * size for key, size in sizes.items()},
         },
-        "crossover": {"rate": 0.75, "keep_disabled": 0.75, "unmatched": "fitter"},
+        "crossover": {"rate": 0.75, "keep_disabled": 0.75, "revive": 0.25, "unmatched": "fitter"},
         "species": {"threshold": 3.0, "weight": 0.4 / slope, "stagnation": 15},
-        "selection": {"survival": 0.2},
+        # Shares in proportion to fitness are nearly equal on these tasks.
+        "selection": {"survival": 0.2, "pressure": 0.3},
     }
 
 
@@ -313,9 +307,9 @@ def paper_arms(paper, recipe):
 
 
 def paper(seeds, out):
-    xor = paper_arms(like_the_paper(1.0, "sigmoid", SLOPE), XOR_RECIPE)
+    xor = paper_arms(like_the_paper("sigmoid", SLOPE), XOR_RECIPE)
     # A sigmoid output stretched to ±10 N is tanh of half the sum.
-    pole = paper_arms(like_the_paper(1.0, "tanh", SLOPE / 2), recipe_for(DOUBLE_POLE, "compiled"))
+    pole = paper_arms(like_the_paper("tanh", SLOPE / 2), recipe_for(DOUBLE_POLE, "compiled"))
     panels = {"XOR": arms_on_all_cores(run_xor, xor, seeds)}
     for degrees in (1, 4):
         arms = {name: (config, degrees) for name, config in pole.items()}
@@ -323,11 +317,13 @@ def paper(seeds, out):
     rows = []
     for task, results in panels.items():
         for name, (costs, hidden) in ((name, outcomes.T) for name, outcomes in results.items()):
-            solved = np.isfinite(costs)
-            mean = "{:,.0f} ({:,.0f} to {:,.0f})".format(
-                costs[solved].mean(), *interval(costs[solved])
-            )
-            rows.append([task, name, str((~solved).sum()), mean, f"{hidden[solved].mean():.1f}"])
+            solved, cells = np.isfinite(costs), ["-", "-"]
+            if solved.any():
+                mean = "{:,.0f} ({:,.0f} to {:,.0f})".format(
+                    costs[solved].mean(), *interval(costs[solved])
+                )
+                cells = [mean, f"{hidden[solved].mean():.1f}"]
+            rows.append([task, name, str((~solved).sum()), *cells])
     print_table(["Task", "Settings", "Failed", "Mean evaluations", "Hidden nodes"], rows)
     plot_solved(panels, "evaluations", out / "paper.png")
 

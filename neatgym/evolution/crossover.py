@@ -114,6 +114,8 @@ def cross(draft: Draft, a: Parent, b: Parent, tied: bool, rules: Any, waiting: P
                 link.enabled = gene_a.enabled if heads else gene_b.enabled
             elif gene_a.enabled != gene_b.enabled:
                 link.enabled = uniform(rng) >= rules.keep_disabled
+            elif not link.enabled:
+                link.enabled = uniform(rng) < rules.revive
         # The links that `a` has enabled form no cycle. Any other must be checked.
         if link.enabled and link.source >= draft.n_inputs and not (in_a and gene_a.enabled):
             link.enabled, waiting[n_waiting] = False, n_links

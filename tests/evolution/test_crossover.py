@@ -52,6 +52,10 @@ def test_a_gene_that_one_parent_has_off_mostly_stays_off():
     off = build(3, 1, {(0, 3): 1.0, (1, 3): 1.0}, off=[(0, 3)])
     family = offspring(A, off, keep_disabled=0.75)
     assert near_share(sum((0, 3) not in enabled(child) for child in family), N, 0.75)
+    for revive in (0, 0.25):
+        assert near_share(
+            sum((0, 3) in enabled(c) for c in offspring(off, off, revive=revive)), N, revive
+        )
 
 
 def test_a_matching_node_comes_whole_with_its_region():
