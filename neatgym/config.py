@@ -69,7 +69,7 @@ class MutationSettings(Schema):
 
 
 class CrossoverSettings(Schema):
-    rate: Chance = _setting(0.6, "Share of children that have two parents.")
+    rate: Chance = _setting(0.8, "Share of children that have two parents.")
     interspecies: Chance = _setting(0.001, "Chance that the mate is from any species.")
     unmatched: Literal["fitter", "random"] = _setting(
         "fitter", "Which parent gives disjoint and excess genes."
@@ -88,7 +88,7 @@ class CrossoverSettings(Schema):
 
 
 class SpeciesSettings(Schema):
-    target: int = _setting(6, "Number of species that the threshold adapts towards.", ge=1)
+    target: int = _setting(5, "Number of species that the threshold adapts towards.", ge=1)
     threshold: Literal["auto"] | Positive = _setting("auto", "A number fixes the threshold.")
     excess: Amount = _setting(1.0, "c1, the weight of excess genes in the distance.")
     disjoint: Amount = _setting(1.0, "c2, the weight of disjoint genes.")
@@ -102,7 +102,7 @@ class SelectionSettings(Schema):
     elites: int = _setting(1, "Genomes that a species passes on unchanged.", ge=0)
     elite_min_size: int = _setting(6, "Smaller species, but for the best, have no elites.", ge=1)
     pressure: float = _setting(
-        4.0, "A genome earns its species its rank, from 0 to 1, to this power.", ge=0, le=100
+        6.0, "A genome earns its species its rank, from 0 to 1, to this power.", ge=0, le=100
     )
 
 
@@ -117,10 +117,10 @@ class RaceSettings(Schema):
         2.0, "Genomes over this multiple of the champion's genes, plus 30, rank last.", ge=1, le=1e6
     )
     max_effort: float = _setting(
-        64.0, "Largest factor by which episodes grow while noise hides the order.", ge=1, le=4096
+        512.0, "Largest factor by which episodes grow while noise hides the order.", ge=1, le=4096
     )
     signal: float = _setting(
-        0.1, "Episodes grow while the finalists' order is less reliable than this.", ge=-1, le=1
+        0.25, "Episodes grow while the finalists' order is less reliable than this.", ge=-1, le=1
     )
 
     @field_validator("schedule")
@@ -135,7 +135,7 @@ class RaceSettings(Schema):
 
 class ValidationSettings(Schema):
     candidates: int = _setting(3, "Leaders of a generation that challenge the champion.", ge=1)
-    share: Share = _setting(0.15, "Validation steps allowed for each training step.")
+    share: Share = _setting(0.1, "Validation steps allowed for each training step.")
     max_episodes: Episodes = _setting(16384, "Most episodes in a validation or a confirmation.")
     test_episodes: int = _setting(100, "Episodes of the final test.", ge=100, le=1_000_000)
 

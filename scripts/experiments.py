@@ -168,7 +168,7 @@ def retina(seeds, out):
     )
 
 
-PENDULUMS, PENDULUM_STEPS = "neatgym/MultiPendulum-v0", 40_000_000
+PENDULUMS, PENDULUM_STEPS = "neatgym/MultiPendulum-v0", 20_000_000
 
 
 def run_pendulums(config, seed):
@@ -352,7 +352,7 @@ def unmatched(seeds, out):
 
 
 def main():
-    parts = {retina: 30, pendulums: 30, paper: 100, unmatched: 100, walker: 1}
+    parts = {retina: 30, pendulums: 30, paper: 100, unmatched: 50, walker: 1}
     known = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=known)

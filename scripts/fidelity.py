@@ -9,9 +9,11 @@ import gymnasium as gym
 import numpy as np
 
 from neatgym import NeatPolicy, Trainer, evaluate
+from neatgym.recipes import recipe_for
 from neatgym.sims import lander
 from neatgym.sims.stream import _unit, episode_keys
 
+RECIPE = recipe_for("LunarLander-v3", "compiled")
 WIND = {"enable_wind": True}
 
 
@@ -85,11 +87,9 @@ def rank_correlation(pairs):
 
 
 def champion_above_200(seed, kwargs, generations):
-    trainer = Trainer(compiled_lander, seed=seed, env_kwargs=kwargs)
-    result = trainer.train(generations=generations)
-    while result.test.mean < 210:
-        result = trainer.train(generations=result.generations + 20)
-    return result.champion
+    trainer = Trainer(compiled_lander, RECIPE, seed, env_kwargs=kwargs)
+    trainer.train(generations=generations)
+    return trainer.train(generations=3000, target=200).champion
 
 
 def main():

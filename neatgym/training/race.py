@@ -25,7 +25,7 @@ SCHEDULES = {
     "compiled": [(1.0, 8), (0.2, 16)],
     "gymnasium": [(1.0, 1), (0.25, 1), (0.08, 3)],
 }
-_EFFORT_RATE, _SPARE_GENES = 0.3, 30
+_EFFORT_RATE, _SPARE_GENES = 0.15, 30
 
 
 class Race(NamedTuple):
