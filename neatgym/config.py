@@ -213,7 +213,7 @@ class Config(Schema):
         return self.model_dump(mode="json")
 
     def to_toml(self) -> str:
-        return tomli_w.dumps({key: value for key, value in self.to_dict().items() if value})
+        return tomli_w.dumps(self.to_dict())
 
     def updated(self, changes: "Settings") -> Self:
         """A copy in which the settings that `changes` names replace these."""

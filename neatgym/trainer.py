@@ -12,9 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from neatgym.config import Config, Settings
-from neatgym.evolution.population import Population, require_finite
+from neatgym.evolution.population import Population
 from neatgym.policy import NeatPolicy, PolicyLike
-from neatgym.rollout.engine import UNCUT
 from neatgym.rollout.source import EnvLike
 from neatgym.scores import Scores
 from neatgym.storage.folder import RunFolder
@@ -23,7 +22,7 @@ from neatgym.training import session
 from neatgym.training.budget import OutOfTime, revised, share_used, target_of
 from neatgym.training.confirmation import STRIKES_TO_SWITCH, confirm
 from neatgym.training.display import Silent, open_display
-from neatgym.training.race import SCHEDULES, Fitness, bloat, run_race
+from neatgym.training.race import Fitness, run_race
 from neatgym.training.recorder import Recorder, describe
 from neatgym.training.result import Result
 from neatgym.training.seeds import TEST
@@ -138,7 +137,7 @@ class Trainer:
         self,
         generations: int | None = None,
         seconds: float | None = None,
-        steps: int | None = None,
+        steps: float | None = None,
         target: float | str | None = "auto",
         callback: Callback | None = None,
         progress: bool = False,
@@ -223,49 +222,25 @@ class Trainer:
     def _generation(self, goal: float | None, signals: Signals) -> Stats:
         """One generation. The run's state changes all at once at the end, or not at all."""
         started, state, arena = time.perf_counter(), self._state, self._arena
-        config, population, standing = state.config, state.population, state.standing.model_copy()
+        population, standing, seeds = state.population, state.standing.model_copy(), arena.seeds
         engine = arena.real if standing.switched else arena.search
         play, play_real = (functools.partial(e.play, state.interface) for e in (engine, arena.real))
-        automatic = config.race.schedule == "auto" or standing.switched
-        schedule: Any = SCHEDULES[engine.name] if automatic else config.race.schedule
-        number, modelled = population.generation + 1, engine is not arena.real
+        modelled, number = engine is not arena.real, population.generation + 1
+        reigning = state.holder.genome if state.holder else None
 
-        brief = functools.partial(play, cut=config.race.max_steps or UNCUT)
-        handicap = bloat(population, state.holder.genome if state.holder else None, standing)
-        race = run_race(
-            population.ask(),
-            brief,
-            schedule,
-            self._fitness,
-            handicap,
-            config,
-            arena.seeds,
-            standing,
-        )
-        require_finite(race.fitness, number)
-        if number == 1:
-            standing.failure = float(np.median(np.nan_to_num(race.first_means, posinf=0, neginf=0)))
-        holder = challenge(state.holder, population, race.leaders, play, arena.seeds, standing)
+        race = run_race(population, play, engine.name, self._fitness, reigning, seeds, standing)
+        holder = challenge(state.holder, population, race.leaders, play, seeds, standing)
         checking = time.perf_counter()
-        confirm(holder, goal, number, play_real, modelled, config, arena.seeds, standing)
+        confirm(holder, goal, number, play_real, modelled, population.config, seeds, standing)
         checks = time.perf_counter() - checking if modelled else 0.0
-        raced, validation = describe(state, race), holder.score
+        standing.check_seconds += checks
+        standing.search_seconds += time.perf_counter() - started - checks
+        stats = describe(state, race, holder, standing)
         if modelled and standing.strikes >= STRIKES_TO_SWITCH:
             standing.switch_to_real()
             holder = holder._replace(returns=np.empty(0))
 
         with signals.deferred():
-            standing.search_seconds += time.perf_counter() - started - checks
-            standing.check_seconds += checks
-            hidden, links = holder.genome.size
-            stats = Stats(
-                **raced,
-                env_steps=standing.env_steps,
-                search_seconds=standing.search_seconds,
-                validation=validation,
-                champion_hidden_nodes=hidden,
-                champion_connections=links,
-            )
             self._recorder.log(stats)
             breeding = time.perf_counter()
             population.tell(race.fitness, race.stage)

@@ -248,7 +248,8 @@ def holds(args):
         means = [evaluate(result.champion, episodes=1000).mean for result in results]
         show(
             env_id,
-            f"{sum(r.solved for r in results)} of {args.seeds} solved; means {min(means):.1f} to {max(means):.1f}",
+            f"{sum(r.solved for r in results)} of {args.seeds} solved; "
+            f"means {min(means):.1f} to {max(means):.1f}",
         )
 
 

@@ -40,6 +40,8 @@ class Follow(gym.Env):
             os._exit(3)
         if self.fault == "hang":
             time.sleep(3600)
+        if self.fault == "slow":
+            time.sleep(0.0005)
         if self.fault == "print":
             print("noise")
 

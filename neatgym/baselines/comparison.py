@@ -93,7 +93,7 @@ def compare(
     algos: str | Sequence[str] = ("neat", "ppo"),
     seeds: int = 3,
     seconds: float | None = None,
-    steps: int | None = None,
+    steps: float | None = None,
     out: str | os.PathLike | None = None,
     workers: int | None = None,
     episodes: int = 100,

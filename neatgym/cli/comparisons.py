@@ -16,7 +16,9 @@ def compare(
     seconds: Annotated[
         float | None, typer.Option(help="Budget of each run.  [default: 60]")
     ] = None,
-    steps: Annotated[int | None, typer.Option(help="Budget of each run, in steps.")] = None,
+    steps: Annotated[
+        float | None, typer.Option(metavar="N", help="Budget of each run, in steps.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keeps finished runs, so that it can go on.")
     ] = None,

@@ -32,7 +32,9 @@ Sets = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(help="Threads or processes.  [default: every core]")]
 Seconds = Annotated[float | None, typer.Option(help="Stop after this many seconds in all.")]
-Steps = Annotated[int | None, typer.Option(help="Stop after this many environment steps in all.")]
+Steps = Annotated[
+    float | None, typer.Option(metavar="N", help="Stop after this many environment steps in all.")
+]
 FirstSeed = Annotated[int, typer.Option(help="Seed of the first episode.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 

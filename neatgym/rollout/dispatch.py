@@ -43,6 +43,7 @@ class Dispatcher:
         self._parcel = b""
         self._pool: Pool | None = None
         self._pending: dict[Future, Any] = {}
+        self._abandoned = False
         self._inline_seconds = 0.0
         self._job_seconds = math.inf
 
@@ -54,8 +55,8 @@ class Dispatcher:
             )
 
     def close(self) -> None:
-        pool, self._pool, busy = self._pool, None, bool(self._pending)
-        self._pending = {}
+        pool, self._pool, busy = self._pool, None, bool(self._pending) or self._abandoned
+        self._pending, self._abandoned = {}, False
         if pool is not None:
             pool.close(busy)
         if self._bench is not None:
@@ -75,7 +76,8 @@ class Dispatcher:
         name: Callable[[int], str],
     ) -> None:
         """Split `count` jobs into tasks, and `store` the result of each."""
-        given = 0
+        self._abandoned |= bool(self._pending)  # by a call that ran out of time
+        self._pending, given = {}, 0
 
         def finish(jobs: range, outcome: tuple[Any, float]) -> None:
             store(jobs, outcome[0])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import load_env_creator
 
 from neatgym.registration import OWN_ENVS
 from neatgym.rollout.source import EnvFacts
@@ -46,7 +47,9 @@ def find_twin(facts: EnvFacts) -> Twin | str:
         return Twin(core.sim, core.params, True)
     if source.spec is None:
         return "a function makes it, and may have changed it"
-    if source.spec.entry_point != class_path(core) or class_path(core) not in TWINS:
+    entry = source.spec.entry_point
+    made_by = load_env_creator(entry) if isinstance(entry, str) else entry
+    if made_by is not type(core) or class_path(core) not in TWINS:
         return "there is no compiled version of its code"
     arguments = {**source.spec.kwargs, **source.kwargs}
     module, name = TWINS[class_path(core)].split(":")

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from pydantic import Field
 
 from neatgym.errors import InputError
@@ -21,10 +22,17 @@ def _survives_json(value: Any) -> bool:
         return False
 
 
+def _registration(spec: EnvSpec | None) -> str:
+    if spec is None or not is_stock(spec):
+        return ""
+    return json.dumps([spec.kwargs, spec.max_episode_steps], sort_keys=True, default=str)
+
+
 class EnvRecord(Schema):
     id: str
     kwargs: dict[str, Any] = Field(default={})
     rebuildable: bool = False  # id and kwargs alone make the very same environment
+    registered: str = ""  # the id's own arguments and step limit, to notice if they change
     wrappers: list[str] = Field(default=[])
     max_steps: int | None = Field(default=None, ge=1, le=10**9)  # neatgym's limit, if it has none
 
@@ -38,6 +46,7 @@ class EnvRecord(Schema):
             id=source.name,
             kwargs=kwargs,
             rebuildable=facts.stock and standard and len(kwargs) == len(given),
+            registered=_registration(source.spec),
             wrappers=facts.wrappers,
             max_steps=facts.limit if facts.limit_is_ours else None,
         )
@@ -54,7 +63,9 @@ class EnvRecord(Schema):
             if source.name == self.id and not self.rebuildable and not source.is_live:
                 return EnvSource(source.target, self.kwargs | source.kwargs, source.name)
             return source
-        if not self.rebuildable or not is_stock(gym.registry.get(self.id)) or ":" in self.id:
+        spec = gym.registry.get(self.id)
+        same = is_stock(spec) and self.registered in ("", _registration(spec))
+        if not (self.rebuildable and same) or ":" in self.id:
             wrapped = f", wrapped in {', '.join(self.wrappers)}" if self.wrappers else ""
             raise InputError(
                 f"The file cannot rebuild its environment ({self.id!r}{wrapped}), and neatgym "

@@ -16,7 +16,7 @@ def revised(
     budget: BudgetSettings,
     generations: int | None,
     seconds: float | None,
-    steps: int | None,
+    steps: float | None,
     target: float | str | None,
 ) -> BudgetSettings:
     """If any of the three limits is given, those that are not given are lifted."""

@@ -92,7 +92,7 @@ def confirm(
     standing.attempts += hopeful or count > _FIRST_LOOK
     standing.tried_with = allowance if hopeful else standing.tried_with
     if passed:
-        standing.confirmed = target
+        standing.confirmed, standing.tried_with = target, 0  # a resumed run may aim higher
         return
     gap = holder.score - mean
     if hopeful and math.isfinite(gap):

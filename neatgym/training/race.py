@@ -10,16 +10,15 @@ import numpy as np
 from neatgym.config import Config
 from neatgym.errors import InputError
 from neatgym.evolution.genome import Genome
-from neatgym.evolution.population import Population
+from neatgym.evolution.population import Population, require_finite
 from neatgym.evolution.selection import ranking
-from neatgym.network.networks import Networks
-from neatgym.rollout.engine import Episodes
+from neatgym.rollout.engine import UNCUT, Episodes
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 from neatgym.training.standing import Standing
 
 # From a genome's returns, its episodes' lengths and its size, to what selection uses.
 Fitness = Callable[[np.ndarray, np.ndarray, int], float]
-Play = Callable[[Networks, np.ndarray], Episodes]
+Play = Callable[..., Episodes]  # an engine's `play`, without its first argument
 
 SCHEDULES = {
     "compiled": [(1.0, 8), (0.2, 16)],
@@ -58,10 +57,11 @@ def _shaped(fitness: Fitness, returns: np.ndarray, lengths: np.ndarray, sizes: n
     return values
 
 
-def bloat(population: Population, champion: Genome | None, standing: Standing) -> np.ndarray:
+def _bloat(population: Population, champion: Genome | None, standing: Standing) -> np.ndarray:
     """A handicap for genomes that have far outgrown the champion without beating it.
 
-    Mutation adds more genes than it removes, so where selection does not care, they pile up.
+    Each unit puts a genome behind all those with one unit less. Mutation adds more genes
+    than it removes, so where selection does not care, they pile up.
     """
     genes = population.genes
     counts = np.diff(genes.node_start) + np.diff(genes.link_start)
@@ -71,33 +71,38 @@ def bloat(population: Population, champion: Genome | None, standing: Standing) -
     return np.ceil(np.maximum(counts - limit, 0) / _SPARE_GENES).astype(np.int64)
 
 
+def _schedule(config: Config, engine: str, standing: Standing) -> list[tuple[float, int]]:
+    """The stages of this generation, with their episodes scaled by the present effort."""
+    if config.env.deterministic:
+        return [(1.0, 1)]
+    # A schedule that was meant for the compiled engine is far too dear on the real environment.
+    own = config.race.schedule
+    stages = SCHEDULES[engine] if isinstance(own, str) or standing.switched else own
+    return [(share, round(episodes * standing.effort)) for share, episodes in stages]
+
+
 def run_race(
-    networks: Networks,
+    population: Population,
     play: Play,
-    schedule: list[tuple[float, int]],
+    engine: str,
     fitness: Fitness | None,
-    handicap: np.ndarray,
-    config: Config,
+    champion: Genome | None,
     seeds: EpisodeSeeds,
     standing: Standing,
 ) -> Race:
-    """Updates `standing`. Genomes are only ever compared on the same episodes.
-
-    Each unit of a genome's `handicap` puts it behind all those with one unit less.
-    """
-    size, effort = len(networks), standing.effort
-    if config.env.deterministic:
-        schedule, effort = [(1.0, 1)], 1.0
+    """Updates `standing`. Genomes are only ever compared on the same episodes."""
+    config, networks, size = population.config, population.ask(), len(population)
+    schedule, handicap = _schedule(config, engine, standing), _bloat(population, champion, standing)
     rng = np.random.default_rng(seeds.take(TRAINING, standing.training_seeds, 1))
     scores, stage, runners = np.empty(size), -1 - handicap * len(schedule), np.arange(size)
     returns, lengths = Episodes.empty(size, 0)
-    for number, (share, episodes) in enumerate(schedule):
+    for number, (share, count) in enumerate(schedule):
         if number:
             order = ranking(scores[runners], stage[runners], rng)[0][: math.ceil(share * size)]
             runners, returns, lengths = runners[order], returns[order], lengths[order]
-        count = round(episodes * effort)
         field = networks.take(runners) if number else networks
-        played = play(field, seeds.take(TRAINING, standing.training_seeds, count))
+        fresh = seeds.take(TRAINING, standing.training_seeds, count)
+        played = play(field, fresh, config.race.max_steps or UNCUT)
         steps = int(played.lengths.sum())
         standing.training_seeds += count
         standing.training_episodes += played.returns.size
@@ -115,9 +120,12 @@ def run_race(
         scores[runners] = (
             _shaped(fitness, returns, lengths, np.add(*field.sizes())) if fitness else means
         )
+    require_finite(scores, population.generation + 1)
+    if population.generation == 0:
+        standing.failure = float(np.median(np.nan_to_num(first_means, posinf=0, neginf=0)))
     shortfall = config.race.signal - _reliability(returns)
     standing.effort = min(
-        max(effort * math.exp(_EFFORT_RATE * shortfall), 1.0), config.race.max_effort
+        max(standing.effort * math.exp(_EFFORT_RATE * shortfall), 1.0), config.race.max_effort
     )
     everyone = ranking(scores, stage, rng)[0]
     leading = means[runners == everyone[0]]

@@ -13,33 +13,41 @@ from neatgym.policy import NeatPolicy
 from neatgym.storage.folder import RunFolder
 from neatgym.storage.metrics import History, MetricsLog, Stats
 from neatgym.training.race import Race
+from neatgym.training.standing import Standing
 from neatgym.training.state import RunState
+from neatgym.training.validation import Holder
 
 _CHECKPOINT_SECONDS = 1.0
 _CHECKPOINT_SHARE = 0.03  # of the run's time, at most
 
 
-def describe(state: RunState, race: Race) -> dict:
-    """The statistics that need the population as it raced, before `tell` replaces it."""
+def describe(state: RunState, race: Race, holder: Holder, standing: Standing) -> Stats:
+    """The statistics of a generation that has raced, but has not yet been replaced."""
     population, names = state.population, region_names(state.config)
     hidden, links = population.ask().sizes()
     species, sizes = np.unique(population.species, return_counts=True)
     region_sizes, crossing = modularity(population.genes, len(names))
     finite = race.first_means[np.isfinite(race.first_means)]
-    return {
-        "generation": population.generation + 1,
-        "best": race.best,
-        "mean": float(finite.mean()) if len(finite) else np.nan,
-        "species": len(species),
-        "hidden_nodes": float(hidden.mean()),
-        "connections": float(links.mean()),
-        "episodes": race.episodes,
-        "non_finite": int((~np.isfinite(race.fitness)).sum()),
-        "crossing_share": float(crossing),
-        "engine": state.engine,
-        "species_sizes": dict(zip(species.tolist(), sizes.tolist())),
-        "region_sizes": dict(zip(names, region_sizes.tolist())),
-    }
+    champion_hidden, champion_links = holder.genome.size
+    return Stats(
+        generation=population.generation + 1,
+        env_steps=standing.env_steps,
+        search_seconds=standing.search_seconds,
+        best=race.best,
+        mean=float(finite.mean()) if len(finite) else np.nan,
+        validation=holder.score,
+        species=len(species),
+        hidden_nodes=float(hidden.mean()),
+        connections=float(links.mean()),
+        champion_hidden_nodes=champion_hidden,
+        champion_connections=champion_links,
+        episodes=race.episodes,
+        non_finite=int((~np.isfinite(race.fitness)).sum()),
+        crossing_share=float(crossing),
+        engine=state.engine,
+        species_sizes=dict(zip(species.tolist(), sizes.tolist())),
+        region_sizes=dict(zip(names, region_sizes.tolist())),
+    )
 
 
 class Recorder:

@@ -6,10 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 import toys
 from distributed import Client, LocalCluster
+from reference import plain_loop
 
 from neatgym import InputError, NeatPolicy, RunError, Trainer
 
@@ -94,6 +96,15 @@ def test_a_lasting_fault_stops_the_run_and_loses_nothing(fault, message, undistu
     assert outcome(Trainer.resume("run", "Follow-v0", workers=1).train()) == undisturbed
 
 
+def test_episodes_cut_off_by_the_clock_do_not_leak_into_the_test():
+    result = Trainer("Follow-v0", workers=2, env_kwargs={"fault": "slow"}).train(
+        seconds=3, target=None
+    )
+    seeds = range(result.test.seed, result.test.seed + 100)
+    assert np.array_equal(result.test.returns, plain_loop(result.champion, "Follow-v0", seeds))
+    assert not workers_alive()
+
+
 def test_nan_rewards_rank_last_and_are_counted():
     result = train(fault="some nan", generations=15, config={"population": {"size": 60}})
     assert result.history[0].non_finite > 0
@@ -129,6 +140,16 @@ def test_a_script_needs_no_main_guard(python):
         "    print(neatgym.Trainer(env, workers=2).train(3, target=None).test.returns.max())\n"
     )
     assert python("script.py").stdout.split() == ["5.0", "2.5"]
+
+
+def test_nothing_forks_or_starts_numbas_threads(python):
+    code = (
+        "import os, neatgym, numba.np.ufunc.parallel as layer\n"
+        "os.register_at_fork(after_in_child=lambda: print('forked', flush=True))\n"
+        "for env in ('CartPole-v1', 'toys:Follow-v0'): neatgym.Trainer(env, workers=2).train(1)\n"
+        "print(layer._is_initialized)"
+    )
+    assert python("-c", code).stdout == "False\n"
 
 
 def test_what_an_environment_prints_stays_out_of_the_json(python):

@@ -6,8 +6,10 @@ import random
 import shutil
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import toys
@@ -123,6 +125,13 @@ def test_a_wrapped_environment_is_not_mistaken_for_the_bare_one(cli):
         cli("eval", "run", "--env", "toys:wrapped_cartpole", "--episodes", 3, "--json").stdout
     )
     assert scores["returns"] == [2 * length for length in scores["lengths"]]
+
+
+def test_an_id_that_now_means_something_else_is_not_used(cartpole_run, monkeypatch):
+    shorter = replace(gym.spec("CartPole-v1"), max_episode_steps=9)
+    monkeypatch.setitem(gym.registry, "CartPole-v1", shorter)
+    with pytest.raises(InputError, match="--env"):
+        evaluate(cartpole_run)
 
 
 def test_recorded_arguments_are_used_again():

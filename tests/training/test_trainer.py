@@ -42,9 +42,10 @@ def test_the_four_streams_share_no_seed():
 
 
 def race(noise, effort=1.0):
-    networks, calls = Population(1, 1, {"population": {"size": 40}}).ask(), []
+    stages = {"schedule": [(1, 2), (0.5, 3), (0.25, 4)]}
+    population, calls = Population(1, 1, {"population": {"size": 40}, "race": stages}), []
 
-    def play(field, seeds):
+    def play(field, seeds, cut):
         calls.append((len(field), seeds.tolist()))
         worth = field.activate([[1.0]])[:, 0].astype(float)
         luck = np.random.default_rng(seeds).normal(0, noise, (len(field), len(seeds)))
@@ -52,17 +53,8 @@ def race(noise, effort=1.0):
         return Episodes(returns, np.ones(returns.shape, int))
 
     standing = Standing(effort=effort)
-    result = run_race(
-        networks,
-        play,
-        [(1, 2), (0.5, 3), (0.25, 4)],
-        None,
-        np.zeros(40, int),
-        Config(),
-        EpisodeSeeds(0),
-        standing,
-    )
-    return result, calls, standing, networks.activate([[1.0]])[:, 0, 0]
+    result = run_race(population, play, "compiled", None, None, EpisodeSeeds(0), standing)
+    return result, calls, standing, population.ask().activate([[1.0]])[:, 0, 0]
 
 
 def test_the_race_promotes_the_best_and_compares_only_shared_episodes():
