@@ -210,10 +210,10 @@ def spread(values, unit=""):
 def solve(args):
     """LunarLander to solve, beside tuned neat-python on the same cores."""
     seeds = range(args.seeds)
-    seconds, steps = np.array([peer.solve_lander(seed, core_count()) for seed in seeds]).T
+    seconds, steps = np.array([peer.solve_lander(seed, core_count()) for seed in seeds[:5]]).T
     theirs = np.median(seconds)
     show(
-        "neat-python, until a policy averages 200",
+        "neat-python, until a policy averages 200 (5 seeds)",
         f"{spread(seconds, ' s')}; steps {spread(steps)}",
     )
     command("train", LANDER, "--generations", 1)  # warm the cache

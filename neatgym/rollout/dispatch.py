@@ -14,6 +14,7 @@ from neatgym.rollout.tasks import on_bench, parcel, timed
 
 _LONGEST_TASK, _INLINE_TASK, _TICK = 0.5, 0.05, 0.1  # seconds
 _WORTH_WORKERS = 2.0  # seconds of work at which starting processes pays
+_ENOUGH_TO_GUESS = 8  # episodes
 _SOLO_TRIES = 2
 
 
@@ -101,10 +102,8 @@ class Dispatcher:
             function, *arguments = task(jobs)
             finish(jobs, outcome := timed(function, self._bench, *arguments))
             self._inline_seconds += outcome[1]
-            if (
-                self._inline_seconds + (count - given) * self._job_seconds > _WORTH_WORKERS
-                and given > 8
-            ):
+            left = (count - given) * self._job_seconds if given > _ENOUGH_TO_GUESS else 0
+            if max(left, self._inline_seconds / 3) > _WORTH_WORKERS:
                 self.start_workers()
         size = 0
         while given < count or self._pending:

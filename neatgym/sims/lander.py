@@ -22,12 +22,12 @@ from neatgym.sims.lander_ground import (
     PAD,
     TIME_STEP,
     TOUCHING,
+    both_feet,
     hull_gap,
     lifting,
     meet,
     nearby,
     pushed,
-    support,
     terrain,
 )
 from neatgym.sims.sim import Sim, box
@@ -142,10 +142,8 @@ def fly(state: tuple, main: float, side: float, rng: Any, params: Any) -> tuple:
     # Starting from the last step's impulses lets two passes bring the craft to a true rest.
     on_right, on_left = state[10:12], state[12:14]
     motion = pushed(pushed(motion, right, on_right[0], on_right[1]), left, on_left[0], on_left[1])
-    motion, on_right = support(motion, right, on_right)
-    motion, on_left = support(motion, left, on_left)
-    motion, on_right = support(motion, right, on_right)
-    motion, on_left = support(motion, left, on_left)
+    guess = both_feet(right, left, (motion, on_right, on_left))
+    motion, on_right, on_left = both_feet(right, left, guess)
 
     vx, vy, spin = motion
     body = (x + TIME_STEP * vx, y + TIME_STEP * vy, angle + TIME_STEP * spin) + motion

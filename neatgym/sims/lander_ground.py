@@ -112,15 +112,15 @@ def meet(ground: tuple, pose: tuple, side: float, fold: float) -> tuple:
         arm_x * normal_y - arm_y * normal_x,
         -(arm_x * normal_x + arm_y * normal_y),
     )
-    most = LEG_IMPULSE / max(lever - FRICTION * depth, 0.05) if gap < TOUCHING else 0.0
+    most, skid = LEG_IMPULSE / lever if gap < TOUCHING else 0.0, side * depth / lever
     rising = unfolding * lever * (1 / TIME_STEP)
-    contact = (normal_x, normal_y, normal_arm, tangent_arm, most, rising)
+    contact = (normal_x, normal_y, normal_arm, tangent_arm, most, rising, skid)
     return gap, np.floor(0.5 * (x + foot_x)), fold + folding - unfolding, contact
 
 
 def pushed(motion: tuple, contact: tuple, normal: float, tangent: float) -> tuple:
     """(vx, vy, spin) after an impulse at a foot."""
-    normal_x, normal_y, normal_arm, tangent_arm, _, _ = contact
+    normal_x, normal_y, normal_arm, tangent_arm = contact[:4]
     return (
         motion[0] + (normal * normal_x + tangent * normal_y) * (1 / MASS),
         motion[1] + (normal * normal_y - tangent * normal_x) * (1 / MASS),
@@ -135,11 +135,21 @@ def lifting(motion: tuple, contact: tuple) -> float:
 
 def support(motion: tuple, contact: tuple, impulse: tuple) -> tuple:
     """One sequential-impulse pass over a foot: the new motion and (normal, tangent) impulse."""
-    normal_x, normal_y, normal_arm, tangent_arm, most, _ = contact
+    normal_x, normal_y, normal_arm, tangent_arm, most, rising, skid = contact
     normal_mass = 1 / (1 / MASS + normal_arm * normal_arm * (1 / INERTIA))
     tangent_mass = 1 / (1 / MASS + tangent_arm * tangent_arm * (1 / INERTIA))
+    # Folding moves a foot outwards as well as up, so friction adds to the leg's load or eases it.
+    most = max(most - skid * impulse[1], 0.0) if most > 0 else 0.0
     normal = np.clip(impulse[0] - lifting(motion, contact) * normal_mass, 0.0, most)
     motion = pushed(motion, contact, normal - impulse[0], -0.0)
     sliding = motion[0] * normal_y - motion[1] * normal_x + motion[2] * tangent_arm
+    sliding -= skid * (lifting(motion, contact) + rising)
     tangent = np.clip(impulse[1] - sliding * tangent_mass, -FRICTION * normal, FRICTION * normal)
     return pushed(motion, contact, -0.0, tangent - impulse[1]), (normal, tangent)
+
+
+def both_feet(right: tuple, left: tuple, guess: tuple) -> tuple:
+    """Improve a guess at (motion, the right foot's impulse, the left foot's)."""
+    motion, on_right = support(guess[0], right, guess[1])
+    motion, on_left = support(motion, left, guess[2])
+    return motion, on_right, on_left

@@ -40,6 +40,14 @@ class Bar(NamedTuple):
         return max(_FEWEST, unseen, (z * spread / spare) ** 2 if spread else 0)
 
 
+def _drift(holder: Holder, real: np.ndarray, failure: float) -> tuple[bool, bool]:
+    """Whether real returns seem to differ from compiled ones, and whether they surely do."""
+    excess = abs(holder.score - real.mean()) - _TOLERATED_DRIFT * abs(holder.score - failure)
+    spread = deviation(holder.returns)
+    variance = (deviation(real) ** 2 + spread**2) / len(real) + spread**2 / len(holder.returns)
+    return not excess <= 0, not excess <= 3 * math.sqrt(variance)
+
+
 def confirm(
     holder: Holder,
     target: float | None,
@@ -81,12 +89,14 @@ def confirm(
             standing.env_steps += int(played.lengths.sum())
         returns = np.concatenate((returns, played.returns[0]))
         mean, seen = float(returns.mean()), deviation(returns)
-        error = seen / math.sqrt(count)
+        suspect, drifted = _drift(holder, returns, standing.failure)
         if config.env.deterministic:
             passed = mean >= bar.target
             break
         passed = (needed := bar.episodes_needed(mean, seen)) <= count
-        if passed or not bar.episodes_needed(mean + error, seen) <= 2 * allowance > count:
+        within_reach = bar.episodes_needed(mean + seen / math.sqrt(count), seen) <= 2 * allowance
+        undecided = within_reach or (modelled and suspect and not drifted)
+        if passed or not undecided or count >= 2 * allowance:
             break
         count += math.ceil(min(max(_FIRST_LOOK, count // 3), max(needed - count, _FIRST_LOOK // 2)))
     standing.attempts += hopeful or count > _FIRST_LOOK
@@ -94,14 +104,10 @@ def confirm(
     if passed:
         standing.confirmed, standing.tried_with = target, 0  # a resumed run may aim higher
         return
-    gap = holder.score - mean
-    if hopeful and math.isfinite(gap):
-        standing.discount = max(gap, 0.0)
+    if hopeful and math.isfinite(holder.score - mean):
+        standing.discount = max(holder.score - mean, 0.0)
     if modelled:
-        chance = 3 * math.hypot(
-            error, spread / math.sqrt(len(holder.returns)), spread / math.sqrt(count)
-        )
-        if not abs(gap) <= chance + _TOLERATED_DRIFT * abs(holder.score - standing.failure):
+        if drifted:
             standing.strikes += _DRIFT
             standing.next_watch = generation + 4
         elif hopeful:
