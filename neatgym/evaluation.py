@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -76,4 +77,11 @@ def evaluate(
             played = engine.play(policy.interface, policy.genome.network, seeds)
         else:
             played = engine.play_policy(policy, seeds)
+    trained_so = isinstance(policy, NeatPolicy) and policy.env.max_steps is not None
+    if facts.limit_is_ours and not trained_so and played.lengths.max() == facts.limit:
+        warnings.warn(
+            f"{facts.source.name} has no step limit, so episodes were ended after {facts.limit:,} "
+            "steps. Give it max_episode_steps to choose another.",
+            stacklevel=2,
+        )
     return Scores(played.returns[0], played.lengths[0], seed)

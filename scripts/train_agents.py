@@ -28,16 +28,16 @@ class Plan(NamedTuple):
 
 PLANS = {
     "CartPole-v1": Plan(5e7),
-    "LunarLander-v3": Plan(2e9),
-    "LunarLanderContinuous-v3": Plan(1e9),
-    "Acrobot-v1": Plan(5e8),
-    "MountainCar-v0": Plan(5e8),
-    "MountainCarContinuous-v0": Plan(3e8),
+    "LunarLander-v3": Plan(1.3e9),
+    "LunarLanderContinuous-v3": Plan(6e8),
+    "Acrobot-v1": Plan(1.5e9),
+    "MountainCar-v0": Plan(4e8),
+    "MountainCarContinuous-v0": Plan(1e8),
     "Pendulum-v1": Plan(2e9, episodes=10_000),
     "neatgym/DoublePole-v0": Plan(1e9, episodes=1, target="auto"),
-    "neatgym/MultiPendulum-v0": Plan(1e9),
-    "Swimmer-v5": Plan(4e6, seeds=1),
-    "BipedalWalker-v3": Plan(1e7, seeds=1),
+    "neatgym/MultiPendulum-v0": Plan(6e7),
+    "Swimmer-v5": Plan(1.5e6, seeds=1, episodes=200),
+    "BipedalWalker-v3": Plan(6_318_375, seeds=1, episodes=200),  # 20 minutes on one core
 }
 
 

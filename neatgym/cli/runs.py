@@ -45,15 +45,10 @@ def _train(
                 )
             raise
     data = result.to_dict() | {"total_seconds": time.perf_counter() - started}
-    if result.solved:
-        outcome = f"Solved (target {result.target:g})"
+    if result.target is None:
+        outcome = "Budget used up"
     else:
-        missed = (
-            ""
-            if result.target is None
-            else f", with the target of {result.target:g} not confirmed,"
-        )
-        outcome = f"Used up the budget of {result.stopped_by}{missed}"
+        outcome = f"{'Solved' if result.solved else 'Not solved'} (target {result.target:g})"
     return data, (
         f"{outcome} after {result.generations:,} generations: {compact(result.env_steps)} steps, "
         f"{duration(result.search_seconds)} of search, {duration(data['total_seconds'])} in all.\n"

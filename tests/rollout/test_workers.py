@@ -13,7 +13,7 @@ import toys
 from distributed import Client, LocalCluster
 from reference import plain_loop
 
-from neatgym import InputError, NeatPolicy, RunError, Trainer
+from neatgym import InputError, NeatPolicy, RunError, Trainer, evaluate
 
 SMALL = {"population": {"size": 12}, "env": {"timeout": 1.0}}
 
@@ -129,6 +129,9 @@ def test_an_environment_with_no_step_limit_ends(capsys):
     result = Trainer("Endless-v0", settings).train(generations=1, progress=True)
     assert set(result.test.lengths) == {40} and result.champion.env.max_steps == 40
     assert "no step limit" in capsys.readouterr().err
+    untrained = NeatPolicy.from_genome(result.champion.genome, "Follow-v0")
+    with pytest.warns(UserWarning, match="ended after 5,000 steps"):
+        evaluate(untrained, "Endless-v0", episodes=1)
 
 
 def test_a_script_needs_no_main_guard(python):
