@@ -58,7 +58,7 @@ class MutationSettings(Schema):
     new_weight_range: Amount = _setting(1.0, "New and first weights are uniform within ± this.")
     region_locality: Chance = _setting(0.8, "Chance that a new connection stays in one region.")
     region_focus: Chance = _setting(
-        0.0, "Share of children whose weights and biases shift in one random region only."
+        0.0, "Share of children whose shifts spare every region but a random one."
     )
     step_spread: float = _setting(
         1.0,

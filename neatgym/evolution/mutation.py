@@ -30,11 +30,17 @@ _EPSILON = 1e-9
 
 
 @helper
+def _spared(node: Any, focus: int) -> bool:
+    """Whether a node belongs to another region than the one in focus, if there is one."""
+    return focus != NO_REGION and node.region != NO_REGION and node.region != focus
+
+
+@helper
 def shift_weights(draft: Draft, rules: Any, step: float, focus: int) -> None:
     limit = rules.weight_limit
     for at in range(draft.count[LINKS]):
         link = draft.links[at]
-        if focus != NO_REGION and draft.nodes[link.target].region != focus:
+        if _spared(draft.nodes[link.target], focus):
             continue
         if uniform(draft.rng) < rules.weight_reset_rate * step:
             link.weight = within(draft.rng, limit)
@@ -46,7 +52,7 @@ def shift_weights(draft: Draft, rules: Any, step: float, focus: int) -> None:
 @helper
 def shift_biases(draft: Draft, rules: Any, step: float, focus: int) -> None:
     for at in range(draft.n_inputs, draft.count[NODES]):
-        if focus != NO_REGION and draft.nodes[at].region != focus:
+        if _spared(draft.nodes[at], focus):
             continue
         moved = draft.nodes[at].bias + normal(draft.rng) * rules.bias_shift_stddev * step
         draft.nodes[at].bias = min(max(moved, -rules.bias_limit), rules.bias_limit)

@@ -273,3 +273,5 @@ def test_region_focus_shifts_one_region_only():
     )
     assert set(moved) == {(True, False, True, False), (False, True, False, True)}
     assert near_share(moved[True, False, True, False], N, 0.5)
+    unowned = build(1, 1, {(0, 1): 1.0}).mutated(only(TWO, weight_shift=1, region_focus=1))
+    assert unowned.connections[0].weight != 1
