@@ -21,7 +21,7 @@ from neatgym.recipes import recipe_for
 from neatgym.rollout.engine import core_count
 from neatgym.scores import interval
 from neatgym.storage.folder import unused_folder
-from neatgym.viz.style import SERIES, styled
+from neatgym.viz.style import SERIES, log_x, styled
 from neatgym.wording import compact
 
 
@@ -83,8 +83,8 @@ def plot_solved(panels, unit, path):
         for (name, outcomes), colour in zip(results.items(), SERIES):
             grid = np.geomspace(every.min() * 0.9, every.max() * 1.1, 400)
             ax.step(grid, (outcomes[:, :1] <= grid).mean(axis=0), color=colour, label=name)
-        ax.set(title=title, xscale="log", xlabel=unit, ylim=(-0.02, 1.02))
-        ax.grid(alpha=0.25)
+        ax.set(title=title, ylim=(-0.02, 1.02))
+        log_x(ax, unit)
     figure.axes[0].set_ylabel("share of runs solved")
     figure.legend(
         *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, fontsize=9

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from neatgym.baselines.results import LEGEND, Comparison
 from neatgym.names import printable
 from neatgym.viz.pages import write_page
-from neatgym.viz.style import GREY, SERIES, chart, styled
+from neatgym.viz.style import GREY, SERIES, chart, log_x, styled
 
 
 @styled()
@@ -33,8 +33,8 @@ def plot_curves(comparison: Comparison, ax: Axes, x: str = "steps") -> None:
         ax.fill_between(grid, *band, step="post", color=colour, alpha=0.15, lw=0)
     if comparison.terms.threshold is not None:
         ax.axhline(comparison.terms.threshold, color=GREY, ls="--", lw=1)
-    ax.set(xscale="log", xlabel="environment steps" if x == "steps" else "seconds", ylabel="return")
-    ax.grid(alpha=0.25)
+    log_x(ax, "environment steps" if x == "steps" else "seconds")
+    ax.set_ylabel("return")
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, fontsize=8.5, columnspacing=1)
 
 

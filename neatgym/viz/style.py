@@ -9,6 +9,9 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from neatgym.wording import compact
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 BLUE, RED, GREY, INK = "#0072b2", "#d55e00", "#9aa0a6", "#222222"
@@ -30,6 +33,16 @@ _SETTINGS: Any = {
 def styled() -> Iterator[None]:
     with matplotlib.rc_context(_SETTINGS):
         yield
+
+
+def log_x(ax: Axes, label: str) -> None:
+    """Call after plotting. matplotlib's own log labels need the maths parser, which is off."""
+    ax.set(xscale="log", xlabel=label)
+    low, high = ax.get_xlim()
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    ax.xaxis.set_major_formatter(lambda value, _: compact(value))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.grid(alpha=0.25)
 
 
 def data_url(kind: str, data: bytes) -> str:
