@@ -10,8 +10,6 @@ import argparse
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from neatgym import NeatPolicy, Trainer, evaluate
 from neatgym.pruning import prune
 from neatgym.wording import compact
@@ -46,19 +44,21 @@ def file_of(env_id):
 
 
 def keep_median(env_id, results, plan):
-    """Score every champion, then prune the median one and write it with a test of its own."""
-    means = [evaluate(result.champion, episodes=plan.episodes).mean for result in results]
-    chosen = results[np.argsort(means, kind="stable")[len(means) // 2]]
-    champion = chosen.champion
-    if chosen.engine == "compiled":  # elsewhere, the episodes that pruning needs take hours
-        champion = prune(champion, episodes=1 if plan.episodes == 1 else 4096)
-    champion.test = evaluate(champion, episodes=plan.episodes)
+    """Prune and score every seed's champion, and write the median one with that score."""
+    champions = []
+    for result in results:
+        champion = result.champion
+        if result.engine == "compiled":  # elsewhere, the episodes that pruning needs take hours
+            champion = prune(champion, episodes=1 if plan.episodes == 1 else 4096)
+        champion.test = evaluate(champion, episodes=plan.episodes)
+        champions.append(champion)
+    champions.sort(key=lambda champion: (champion.test.mean, -champion.genome.size[1]))
+    champion = champions[len(champions) // 2]
     champion.save(file_of(env_id))
     cells = [
         env_id,
-        f"{np.median(means):.2f}",
-        f"{min(means):.2f}",
         f"{champion.test.mean:.2f}",
+        f"{champions[0].test.mean:.2f}",
         str(champion.origin.seed),
         "{} / {}".format(*champion.genome.size),
         compact(max(result.env_steps for result in results)),
@@ -73,7 +73,7 @@ def main():
     parser.add_argument("--score", action="store_true")
     args = parser.parse_args()
     if not args.score:
-        print("| Environment | Median | Worst | File | Seed | Hidden / links | Steps | Seconds |")
+        print("| Environment | Median | Worst | Seed | Hidden / links | Steps | Seconds |")
     for env_id in args.envs:
         plan = PLANS[env_id]
         if args.score:
