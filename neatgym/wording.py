@@ -14,8 +14,8 @@ def compact(number: float) -> str:
 def duration(seconds: float) -> str:
     if not math.isfinite(seconds):
         return "no limit"
-    if seconds < 99.5:
-        return f"{seconds:.2g} s"
+    if seconds < 600:
+        return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 

@@ -217,14 +217,12 @@ def solve(args):
         f"{spread(seconds, ' s')}; steps {spread(steps)}",
     )
     command("train", LANDER, "--generations", 1)  # warm the cache
+    seconds, steps, _ = np.array([first_solution(LANDER, seed, 200) for seed in seeds]).T
+    show(
+        "compiled, until a policy averages 200",
+        f"{spread(seconds, ' s')}: {theirs / np.median(seconds):.1f}x; steps {spread(steps)}",
+    )
     for engine in ("compiled", "gymnasium"):
-        seconds, steps, _ = np.array(
-            [first_solution(LANDER, s, 200, engine=engine) for s in seeds]
-        ).T
-        show(
-            f"{engine}, until a policy averages 200",
-            f"{spread(seconds, ' s')}: {theirs / np.median(seconds):.1f}x; steps {spread(steps)}",
-        )
         runs = [command("train", LANDER, "--engine", engine, "--seed", s, "--json") for s in seeds]
         whole, results = [run[0] for run in runs], [json.loads(run[1]) for run in runs]
         seconds, steps = (

@@ -50,10 +50,17 @@ class _Session:
         affordable = self._validation_steps <= self._allowed * self.model.num_timesteps
         if self._due <= used < 1 and affordable:
             self.validate()
+        steps, seconds = self.spent()
+        if self._observer.wants_glance(steps):
+            with self._off_the_clock():
+                self._observer.glance(self._policy(), steps, seconds)
         return used < 1
 
+    def _policy(self) -> Baseline:
+        return Baseline(self.model, self.model.get_vec_normalize_env())
+
     def validate(self) -> None:
-        policy = Baseline(self.model, self.model.get_vec_normalize_env())
+        policy = self._policy()
         scores = self._observer.score(policy, _VALIDATION_EPISODES, self._validation_seed)
         self._validation_steps += int(scores.lengths.sum())
         self._due = self.used() + _VALIDATION_SPACING

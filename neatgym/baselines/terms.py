@@ -51,7 +51,7 @@ class Run(Schema):
     score: float
     steps: int
     seconds: float
-    reached: Point | None  # when its best policy first averaged the threshold
+    reached: Point | None  # when a policy of its first averaged the threshold
     curve: list[Point]
     parameters: int
     action_seconds: float
@@ -67,6 +67,7 @@ class Observer:
     curve: list[Point] = field(default_factory=list)
     reached: Point | None = None
     _measured: Any = None
+    _glanced: int = 1000  # steps; no method has learnt anything before
 
     def score(self, policy: Any, episodes: int, seed: int) -> Scores:
         return evaluate(policy, self.facts.source, episodes, seed, workers=1)
@@ -81,18 +82,31 @@ class Observer:
             return
         self._measured = identity
         returns = self.score(policy, _CURVE_EPISODES, _CURVE_SEED).returns
-        point = Point(steps=steps, seconds=seconds, score=returns.mean())
-        self.curve.append(point)
-        near = (
-            threshold is not None
-            and point.score + 2 * deviation(returns) / len(returns) ** 0.5 >= threshold
-        )
-        if near and self.reached is None:
-            more = self.score(
-                policy, _THRESHOLD_EPISODES - len(returns), _CURVE_SEED + len(returns)
-            )
-            if (mean := np.concatenate((returns, more.returns)).mean()) >= threshold:
-                self.reached = Point(steps=steps, seconds=seconds, score=mean)
+        self.curve.append(Point(steps=steps, seconds=seconds, score=returns.mean()))
+        self._try_threshold(policy, steps, seconds, returns)
+
+    def wants_glance(self, steps: int) -> bool:
+        searching = self.reached is None and self.terms.threshold is not None
+        return searching and steps >= _GROWTH_BEFORE * self._glanced
+
+    def glance(self, policy: Any, steps: int, seconds: float) -> None:
+        """Try a policy that is still in training, so that rare validations do not delay it."""
+        self._glanced = steps
+        self._try_threshold(policy, steps, seconds, self.score(policy, 3, _CURVE_SEED).returns)
+
+    def _try_threshold(self, policy: Any, steps: int, seconds: float, returns: np.ndarray) -> None:
+        """Play on from the first `returns` for as long as the threshold is within reach."""
+        threshold = self.terms.threshold
+        while threshold is not None and self.reached is None:
+            count, mean = len(returns), returns.mean()
+            if count == _THRESHOLD_EPISODES:
+                if mean >= threshold:
+                    self.reached = Point(steps=steps, seconds=seconds, score=mean)
+                return
+            if not mean + 2 * deviation(returns) / count**0.5 >= threshold:
+                return
+            more = self.score(policy, min(count, _THRESHOLD_EPISODES - count), _CURVE_SEED + count)
+            returns = np.concatenate((returns, more.returns))
 
     def finish(self, policy: Any, **fields: Any) -> Run:
         space = self.facts.observation_space
