@@ -25,17 +25,17 @@ class Plan(NamedTuple):
 
 
 PLANS = {
-    "CartPole-v1": Plan(5e7),
-    "LunarLander-v3": Plan(1.3e9),
-    "LunarLanderContinuous-v3": Plan(6e8),
-    "Acrobot-v1": Plan(1.5e9),
-    "MountainCar-v0": Plan(4e8),
-    "MountainCarContinuous-v0": Plan(1e8),
-    "Pendulum-v1": Plan(2e9, episodes=10_000),
+    "CartPole-v1": Plan(2e7),
+    "LunarLander-v3": Plan(2e8),
+    "LunarLanderContinuous-v3": Plan(1.2e8),
+    "Acrobot-v1": Plan(1.5e8),
+    "MountainCar-v0": Plan(1.5e8),
+    "MountainCarContinuous-v0": Plan(5e7),
+    "Pendulum-v1": Plan(3e8, episodes=2000),
     "neatgym/DoublePole-v0": Plan(1e9, episodes=1, target="auto"),
-    "neatgym/MultiPendulum-v0": Plan(6e7),
-    "Swimmer-v5": Plan(1.5e6, seeds=1, episodes=200),
-    "BipedalWalker-v3": Plan(6_318_375, seeds=1, episodes=200),  # 20 minutes on one core
+    "neatgym/MultiPendulum-v0": Plan(2e7),
+    "Swimmer-v5": Plan(8e5, seeds=1, episodes=100),
+    "BipedalWalker-v3": Plan(6_318_375, seeds=1, episodes=100),  # 20 minutes on one core
 }
 
 
@@ -49,7 +49,7 @@ def keep_median(env_id, results, plan):
     for result in results:
         champion = result.champion
         if result.engine == "compiled":  # elsewhere, the episodes that pruning needs take hours
-            champion = prune(champion, episodes=1 if plan.episodes == 1 else 4096)
+            champion = prune(champion, episodes=1 if plan.episodes == 1 else 1024)
         champion.test = evaluate(champion, episodes=plan.episodes)
         champions.append(champion)
     champions.sort(key=lambda champion: (champion.test.mean, -champion.genome.size[1]))
