@@ -71,7 +71,7 @@ def _draw_links(policy: NeatPolicy, places: dict, ax: Axes) -> float:
     t = np.linspace(0, 1, 24)
     ease, faint = t * t * (3 - 2 * t), min(0.9, 7 / max(len(links), 1) ** 0.5)
     curves, colours, widths = [], [], []
-    for number, (size, weight, source, target) in enumerate(sorted(links)):
+    for size, weight, source, target in sorted(links):
         (x0, y0), (x1, y1) = places[source], places[target]
         curve = np.column_stack((x0 + RADIUS + (x1 - x0 - 2 * RADIUS) * t, y0 + (y1 - y0) * ease))
         curves.append(curve)
@@ -79,12 +79,19 @@ def _draw_links(policy: NeatPolicy, places: dict, ax: Axes) -> float:
             to_rgba(BLUE if weight >= 0 else RED, faint * (0.45 + 0.55 * size / heaviest))
         )
         widths.append(0.4 + 3.2 * size / heaviest)
-        if len(links) <= _FEW_LINKS:
-            backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.9}
-            x, y = curve[7 + 2 * (target % 2) if number % 2 else 8]
-            ax.text(x, y, f"{weight:.2f}", size=7.5, ha="center", va="center", bbox=backing)
     ax.add_collection(LineCollection(curves, colors=colours, linewidths=widths, zorder=1))
+    if len(links) <= _FEW_LINKS:
+        _label_links(curves, [link[1] for link in sorted(links)], ax)
     return heaviest
+
+
+def _label_links(curves: list[np.ndarray], weights: list[float], ax: Axes) -> None:
+    """Each weight goes where its link is farthest from all the others."""
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.9}
+    for at, (curve, weight) in enumerate(zip(curves, weights)):
+        others = np.concatenate([curve[[0, -1]], *curves[:at], *curves[at + 1 :]])
+        x, y = curve[np.linalg.norm(curve[:, None] - others, axis=2).min(axis=1).argmax()]
+        ax.text(x, y, f"{weight:.2f}", size=7.5, ha="center", va="center", bbox=backing)
 
 
 def _draw_nodes(policy: NeatPolicy, places: dict, ax: Axes) -> dict[str, str]:
