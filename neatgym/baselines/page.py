@@ -28,7 +28,16 @@ def plot_curves(comparison: Comparison, ax: Axes, x: str = "steps") -> None:
                 for run, when in zip(runs, times)
             ]
         )
-        ax.step(grid, scores.mean(axis=0), where="post", color=colour, label=method)
+        ax.step(
+            grid,
+            scores.mean(axis=0),
+            "o-",
+            markevery=[0],
+            ms=4,
+            where="post",
+            color=colour,
+            label=method,
+        )
         band = scores.min(axis=0), scores.max(axis=0)
         ax.fill_between(grid, *band, step="post", color=colour, alpha=0.15, lw=0)
     if comparison.terms.threshold is not None:
