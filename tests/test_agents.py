@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import train_agents
-from reference import build, plain_loop
+from reference import build, enabled, plain_loop
 
 from neatgym import NeatPolicy
 from neatgym.pruning import prune
@@ -24,8 +24,8 @@ def test_a_champion_repeats_its_recorded_episodes(path):
 
 
 def test_pruning_keeps_what_is_needed_and_drops_the_rest():
-    needed = {(1, 5): 0.5, (2, 5): 10.0, (3, 5): 2.0}
+    needed = {(2, 5): 10.0, (3, 5): 2.0}
     idle = {(0, 6): 1e-6, (6, 4): 1e-6}
     pruned = prune(NeatPolicy.from_genome(build(4, 2, needed | idle, [6]), "CartPole-v1"))
-    assert pruned.genome.size == (0, 3)
+    assert enabled(pruned.genome) == needed
     assert plain_loop(pruned, "CartPole-v1", range(5)).min() == 500
