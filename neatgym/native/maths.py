@@ -35,6 +35,19 @@ floor, nearest, sqrt = _instruction("floor"), _instruction("rint"), _instruction
 
 
 @intrinsic
+def at_least(_: Any, x: Any, low: Any) -> tuple:
+    """The larger of the two; `low` if `x` is NaN.
+
+    Written as an `if`, an update in place becomes a masked store, which AMD's cores take long over.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _llvm(builder, "maxnum", *args)
+
+    return types.float32(types.float32, types.float32), build
+
+
+@intrinsic
 def polynomial(_: Any, x: Any, coefficients: Any) -> tuple:
     """Horner's rule with fused multiply-adds; the constant term comes first."""
 

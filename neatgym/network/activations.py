@@ -3,11 +3,12 @@
 from typing import get_args
 
 from neatgym.config import Activation
-from neatgym.native.jit import helper
+from neatgym.native.jit import helper, inlined
 from neatgym.native.lanes import VECTOR, each_lane
-from neatgym.native.maths import clip, exp, log, tanh
+from neatgym.native.maths import at_least, clip, exp, log, tanh
 from neatgym.native.pointers import Pointer
 from neatgym.native.single import single
+from neatgym.network.phenotype import following
 
 ACTIVATIONS: tuple[str, ...] = get_args(Activation)  # genes store the index
 SIGMOID, TANH, RELU, LEAKY_RELU, STEP, GAUSSIAN, LINEAR, SOFTPLUS = range(len(ACTIVATIONS))
@@ -22,34 +23,43 @@ def _apply(lane: int, row: Pointer, kind: int) -> None:
     elif kind == SIGMOID:
         x = 1.0 / (1.0 + exp(clip(-x, -80.0, 80.0)))
     elif kind == RELU:
-        x = x if x > 0.0 else 0.0
+        x = at_least(x, 0.0)
     elif kind == LEAKY_RELU:
-        x = x if x > 0.0 else LEAK * x
+        x = at_least(x, LEAK * x)
     elif kind == STEP:
         x = 1.0 if x > 0.0 else 0.0
     elif kind == GAUSSIAN:
         x = exp(-x * x)
     elif kind == SOFTPLUS:
-        x = (x if x > 0.0 else 0.0) + log(1.0 + exp(-abs(x)))
+        x = at_least(x, 0.0) + log(1.0 + exp(-abs(x)))
     row[lane] = x
 
 
+@inlined
+def _apply_to_all(kind: int, node: Pointer, size: int, values: Pointer, count: int) -> None:
+    for _ in range(size):
+        row, lane = values + node[0], 0
+        while lane < count:
+            each_lane(_apply, (row + lane, kind))
+            lane += VECTOR
+        node = following(node)
+
+
 @helper
-def activate_row(kind: int, row: Pointer, count: int) -> None:
-    """Apply an activation in place to the first `count` lanes of a row."""
-    for lane in range(0, count, VECTOR):
-        # A constant kind leaves one function in each loop; a variable one would compute all.
-        if kind == TANH:
-            each_lane(_apply, (row + lane, TANH))
-        elif kind == SIGMOID:
-            each_lane(_apply, (row + lane, SIGMOID))
-        elif kind == RELU:
-            each_lane(_apply, (row + lane, RELU))
-        elif kind == LEAKY_RELU:
-            each_lane(_apply, (row + lane, LEAKY_RELU))
-        elif kind == STEP:
-            each_lane(_apply, (row + lane, STEP))
-        elif kind == GAUSSIAN:
-            each_lane(_apply, (row + lane, GAUSSIAN))
-        elif kind == SOFTPLUS:
-            each_lane(_apply, (row + lane, SOFTPLUS))
+def activate_group(kind: int, node: Pointer, size: int, values: Pointer, count: int) -> None:
+    """Apply an activation in place to `count` lanes of `size` nodes of a program."""
+    # A constant kind leaves one function in each loop; a variable one would compute all.
+    if kind == TANH:
+        _apply_to_all(TANH, node, size, values, count)
+    elif kind == SIGMOID:
+        _apply_to_all(SIGMOID, node, size, values, count)
+    elif kind == RELU:
+        _apply_to_all(RELU, node, size, values, count)
+    elif kind == LEAKY_RELU:
+        _apply_to_all(LEAKY_RELU, node, size, values, count)
+    elif kind == STEP:
+        _apply_to_all(STEP, node, size, values, count)
+    elif kind == GAUSSIAN:
+        _apply_to_all(GAUSSIAN, node, size, values, count)
+    elif kind == SOFTPLUS:
+        _apply_to_all(SOFTPLUS, node, size, values, count)

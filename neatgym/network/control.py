@@ -6,7 +6,7 @@ import numpy as np
 
 from neatgym.native.jit import helper, inlined, locked_kernel
 from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, rows
-from neatgym.native.maths import clip
+from neatgym.native.maths import at_least, clip
 from neatgym.native.pointers import Pointer, pointer, viewed
 from neatgym.native.single import single
 from neatgym.network.forward import forward, into_rows, out_of_rows
@@ -48,7 +48,7 @@ def _scale(lane: int, raw: Pointer, shift: float, scale: float, out: Pointer) ->
 
 @single
 def _open_choice(lane: int, outputs: Pointer, action: Pointer) -> None:
-    outputs[lane] = outputs[lane] if outputs[lane] > -np.inf else -np.inf
+    outputs[lane] = at_least(outputs[lane], -np.inf)
     action[lane] = 0.0
 
 

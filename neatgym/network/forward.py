@@ -5,11 +5,10 @@ import numpy as np
 from neatgym.native.jit import helper, kernel
 from neatgym.native.lanes import LANES, ROW, VECTOR, summing
 from neatgym.native.pointers import Pointer, pointer
-from neatgym.network.activations import LINEAR, activate_row
-from neatgym.network.phenotype import NODE_WORDS
+from neatgym.network.activations import LINEAR, activate_group
+from neatgym.network.phenotype import JOINS_NEXT, following
 
-_WIDE = 4 * VECTOR
-_sum_narrow, _sum_wide = summing(VECTOR), summing(_WIDE)
+_sum_one, _sum_two, _sum_four = (summing(vectors * VECTOR) for vectors in (1, 2, 4))
 
 
 @helper
@@ -19,19 +18,23 @@ def forward(program: Pointer, values: Pointer, count: int) -> None:
     It also overwrites some lanes beyond those, in every row but the inputs', so networks that
     share the rows must run from the lowest lane up.
     """
-    node = program + 1
+    node = group = program + 1
+    size = 0
     for _ in range(program[0]):
-        row, kind, n_links = values + node[0], node[1], node[2]
+        row, kind, n_links = values + node[0], np.int64(node[1]), node[2]
         lane = 0
         while count - lane > 2 * VECTOR:
-            _sum_wide(row + lane, values + lane, node + 3, n_links)
-            lane += _WIDE
-        while lane < count:
-            _sum_narrow(row + lane, values + lane, node + 3, n_links)
-            lane += VECTOR
-        if kind != LINEAR:
-            activate_row(np.int64(kind), row, count)
-        node = node + (NODE_WORDS + 2 * n_links)
+            _sum_four(row + lane, values + lane, node + 3, n_links)
+            lane += 4 * VECTOR
+        if count - lane > VECTOR:
+            _sum_two(row + lane, values + lane, node + 3, n_links)
+        elif count > lane:
+            _sum_one(row + lane, values + lane, node + 3, n_links)
+        node, size = following(node), size + 1
+        if kind < JOINS_NEXT:
+            if kind != LINEAR:
+                activate_group(kind, group, size, values, count)
+            group, size = node, 0
 
 
 @helper

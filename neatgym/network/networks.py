@@ -12,7 +12,7 @@ from neatgym.native.lanes import ROW, rows
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.forward import activate_all
 from neatgym.network.genes import Genes, spans
-from neatgym.network.phenotype import NODE_WORDS, write_programs
+from neatgym.network.phenotype import JOINS_NEXT, NODE_WORDS, write_programs
 
 
 class Unit(NamedTuple):
@@ -66,7 +66,9 @@ class Networks:
             end = NODE_WORDS + 2 * int(words[2])
             bias, *weights = words[NODE_WORDS - 1 : end : 2].view(np.float32).tolist()
             sources = (words[NODE_WORDS:end:2] // ROW).tolist()
-            yield Unit(int(words[0]) // ROW, ACTIVATIONS[words[1]], bias, sources, weights)
+            yield Unit(
+                int(words[0]) // ROW, ACTIVATIONS[words[1] % JOINS_NEXT], bias, sources, weights
+            )
             words = words[end:]
 
     def activate(self, x: ArrayLike, all_nodes: bool = False) -> np.ndarray:

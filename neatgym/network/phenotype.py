@@ -3,16 +3,26 @@
 A program is int32 words: the number of nodes, then for each node its row's offset, its
 activation, its number of links, its bias, and a (source row's offset, weight) pair for each link.
 Biases and weights are float32 bits. A node's row is its place in its genome.
+
+Consecutive nodes that have one activation and do not read each other form a group, which is
+activated in one go. All but the last of a group have JOINS_NEXT added to their activation.
 """
 
 import numpy as np
 
-from neatgym.native.jit import helper, kernel
+from neatgym.native.jit import helper, inlined, kernel
 from neatgym.native.lanes import ROW
 from neatgym.native.pointers import Pointer, pointer, viewed
 from neatgym.network.genes import Genes
 
 NODE_WORDS = 4
+JOINS_NEXT = 256
+
+
+@inlined
+def following(node: Pointer) -> Pointer:
+    """The next node of a program."""
+    return node + (NODE_WORDS + 2 * node[2])
 
 
 @helper
@@ -39,6 +49,22 @@ def _write_node(nodes: Pointer, links: Pointer, first: Pointer, node: int, words
     words[2] = (end - NODE_WORDS) // 2
     numbers[3] = nodes[node].bias
     return end
+
+
+@helper
+def _mark_groups(program: Pointer, group_of: Pointer, n_inputs: int) -> None:
+    """`group_of` is scratch with an item for each row."""
+    node = last = program + 1
+    group = 0
+    for index in range(program[0]):
+        joins = index > 0 and node[1] == last[1]
+        for link in range(node[2]):
+            source = node[NODE_WORDS + 2 * link] // ROW
+            joins = joins and (source < n_inputs or group_of[source] != group)
+        last[1] += JOINS_NEXT * joins
+        group += not joins
+        group_of[node[0] // ROW] = group
+        last, node = node, following(node)
 
 
 @kernel
@@ -78,4 +104,5 @@ def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: n
                     end += _write_node(nodes, links, first, node, words + end)
                     words[0] += 1
                     depth -= 1
+        _mark_groups(words, cursor, genes.n_inputs)
         start[genome + 1] = start[genome] + end

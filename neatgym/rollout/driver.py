@@ -21,7 +21,7 @@ from neatgym.network.forward import forward
 from neatgym.sims.fusion import OBSERVATION, REWARD, SIGNATURE, STREAM, TERMINATED
 
 # Rows of a thread's int64 ledger. Each lane has a column in the first four.
-_JOB, _PROGRAM, _STEPS, _TOTAL, _RUNS = (row * ROW for row in range(5))
+_JOB, _PROGRAM, _STARTED, _TOTAL, _RUNS = (row * ROW for row in range(5))
 LEDGER_ROWS = 5
 _ONE = np.uint64(1)
 
@@ -51,10 +51,17 @@ def _call(_: Any, address: Any, world: Any, params: Any, count: Any, resetting: 
 
 
 @inlined
-def _tally(lane: int, world: Pointer, ledger: Pointer, limit: int) -> None:
+def _tally(lane: int, world: Pointer, ledger: Pointer) -> None:
     viewed(ledger, np.float64)[_TOTAL + lane] += world[REWARD * ROW + lane]
-    ledger[_STEPS + lane] += 1
-    world[TERMINATED * ROW + lane] += np.float32(ledger[_STEPS + lane] >= limit)
+
+
+@inlined
+def _overdue(ledger: Pointer, alive: np.uint64, latest_start: int) -> np.uint64:
+    """The live lanes that started at or before a tick. The oldest are always the lowest."""
+    younger = alive
+    while younger and ledger[_STARTED + np.int64(trailing_zeros(younger))] <= latest_start:
+        younger &= younger - _ONE
+    return alive ^ younger
 
 
 @helper
@@ -95,7 +102,7 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, book: np.n
     table, code, queue = pointer(work.table), pointer(work.code), pointer(work.queue)
     n_episodes, n_rows = work.starts.shape
     carried, actions = viewed(world + STREAM * ROW, np.uint32), world + (STREAM + n_rows) * ROW
-    job = claimed = count = n_runs = lane_steps = 0
+    job = claimed = count = n_runs = lane_steps = tick = 0
     alive, idle, more = np.uint64(0), VECTOR, True
     while True:
         if idle >= VECTOR or not alive:
@@ -111,7 +118,7 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, book: np.n
                 for row in range(n_rows):
                     carried[row * ROW + count] = start[row]
                 ledger[_JOB + count], ledger[_PROGRAM + count] = job, work.program_start[network]
-                ledger[_STEPS + count] = ledger[_TOTAL + count] = 0
+                ledger[_STARTED + count], ledger[_TOTAL + count] = tick, 0
                 job, count = job + 1, count + 1
             if not count:
                 return lane_steps
@@ -126,14 +133,16 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, book: np.n
         if not _call(work.advance, world, pointer(work.params), count, 0):
             return -1
         for lane in range(0, count, VECTOR):
-            each_lane(_tally, (world + lane, ledger + lane, work.limit))
+            each_lane(_tally, (world + lane, ledger + lane))
             lane_steps += VECTOR
 
+        tick += 1
         ended = nonzero_lanes(world + TERMINATED * ROW) & alive
+        ended |= _overdue(ledger, alive, tick - work.limit)
         alive ^= ended
         while ended:
             lane = np.int64(trailing_zeros(ended))
             ended &= ended - _ONE
             idle += 1
             pointer(work.returns)[ledger[_JOB + lane]] = viewed(ledger, np.float64)[_TOTAL + lane]
-            pointer(work.lengths)[ledger[_JOB + lane]] = ledger[_STEPS + lane]
+            pointer(work.lengths)[ledger[_JOB + lane]] = tick - ledger[_STARTED + lane]
