@@ -37,7 +37,9 @@ HULL_CENTRE = 0.1013 - CENTRE  # the hull's own centre of mass, above the craft'
 FOLD_LIFT = 0.0122  # how far folding a leg by one radian raises the centre of mass
 MAIN_POWER, SIDE_POWER = 13.0, 0.6
 ALOFT = -99.0  # in place of a piece of terrain
-STILL_SPEED, STILL_SPIN, STEPS_TO_REST = 0.01, math.radians(2), 25
+# Box2D's own limit on speed is 0.01. The model's two solver passes halve the jitter of a craft that
+# holds a slope with bursts of an engine, so with that limit it would rest where Box2D's does not.
+STILL_SPEED, STILL_SPIN, STEPS_TO_REST = 0.005, math.radians(2), 25
 
 
 def reset(rng: Any, params: Any) -> tuple:
