@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from neatgym.registration import register_with_gymnasium
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `neatgym --help` does not wait for numba.
 _HOMES = {

@@ -85,6 +85,10 @@ class CrossoverSettings(Schema):
     blend_reach: Amount = _setting(
         0.5, "How far past a parent a blend may land, in distances between the two."
     )
+    pooled: Chance = _setting(
+        0.0, "Share of children whose numbers are drawn around all their species' parents."
+    )
+    pool_spread: Amount = _setting(1.05, "Width of that draw, as a multiple of the parents' own.")
 
 
 class SpeciesSettings(Schema):
@@ -187,9 +191,8 @@ class Config(Schema):
             if region.name in names:
                 raise ValueError(f"two regions are named {region.name!r}")
             names.add(region.name)
-            for part in [f"input {i}" for i in region.inputs] + [
-                f"output {i}" for i in region.outputs
-            ]:
+            inputs = [f"input {index}" for index in region.inputs]
+            for part in inputs + [f"output {index}" for index in region.outputs]:
                 if part in owners:
                     raise ValueError(
                         f"{part} is owned twice, by regions {owners[part]!r} and {region.name!r}"

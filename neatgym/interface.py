@@ -50,10 +50,8 @@ class Interface:
         spread = np.where(deviation > 1e-9, np.maximum(spread, floor), idle)
         quantity &= ~(np.isin(seen, (0, 1)).all(axis=0) & (low >= 0) & (high <= 1))
         quantity &= settings.scale_observations
-        shift, scale = (
-            np.where(quantity, shift, 0),
-            np.where(quantity, settings.input_gain / spread, 1),
-        )
+        shift = np.where(quantity, shift, 0)
+        scale = np.where(quantity, settings.input_gain / spread, 1)
         return type(self)(self.observation_space, self.action_space, shift, np.minimum(scale, 1e30))
 
     def require_fit(self, observation_space: Space, action_space: Space, env_name: str) -> None:

@@ -102,9 +102,8 @@ class NeatPolicy:
 
     def node_values(self, observation: Any) -> np.ndarray:
         """The value of each of `genome.nodes` for one observation; 0 for nodes not in use."""
-        inputs = (
-            self.interface.encoder.flatten(observation)[0] - self.interface.shift
-        ) * self.interface.scale
+        flat = self.interface.encoder.flatten(observation)[0]
+        inputs = (flat - self.interface.shift) * self.interface.scale
         return self.genome.network.activate(inputs, all_nodes=True)[0, 0]
 
     def __reduce__(self) -> tuple:

@@ -1,6 +1,7 @@
-"""Numbers as people like to read them."""
+"""Numbers and names as people like to read them."""
 
 import math
+from collections.abc import Mapping
 
 
 def compact(number: float) -> str:
@@ -17,6 +18,10 @@ def duration(seconds: float) -> str:
     if seconds < 600:
         return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def with_arguments(name: str, kwargs: Mapping[str, object]) -> str:
+    return name + "".join(f" {key}={value!r}" for key, value in kwargs.items())
 
 
 def score(value: float) -> str:

@@ -2,16 +2,14 @@
 
 python scripts/benchmark.py [PART ...] [--seeds N]
 
-Run it on an idle machine. All parts together take about half an hour on 2 cores.
+Run it on an idle machine. All parts together take about 45 minutes on 2 cores.
 """
 
 import argparse
+import contextlib
 import json
 import multiprocessing
-import os
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
@@ -21,12 +19,12 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import peer
+from timings import AGENTS, ONE_ROUND, command
 
 from neatgym import NeatPolicy, Population, Trainer, evaluate
 from neatgym.rollout.engine import core_count
 from neatgym.wording import compact
 
-AGENTS = Path(__file__).parents[1] / "agents"
 CLASSIC = "CartPole-v1", "Pendulum-v1", "Acrobot-v1", "MountainCar-v0", "MountainCarContinuous-v0"
 LANDER = "LunarLander-v3"
 
@@ -153,53 +151,22 @@ def predict(args):
         )
 
 
-def command(*words, cache=None):
-    """The seconds of a whole process, and its output."""
-    environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        line = [sys.executable, "-m", "neatgym", *map(str, words)]
-        done = subprocess.run(line, cwd=folder, env=environment, capture_output=True, check=True)
-        return time.perf_counter() - started, done.stdout
-
-
-def commands(args):
-    """Whole processes: with an empty cache, and the median of five with a warm one."""
-    lander = AGENTS / f"{LANDER}.json"
-    for words in (
-        ["--help"],
-        ["list"],
-        ["train", CLASSIC[0]],
-        ["eval", lander],
-        ["show", lander],
-        ["show", lander, "--out", "a.svg"],
-        ["export", lander, "--out", "a.onnx"],
-        ["replay", lander, "--video", "a.gif"],
-    ):
-        with tempfile.TemporaryDirectory() as cache:
-            cold, *warm = (command(*words, cache=cache)[0] for _ in range(6))
-        name = " ".join(word.name if isinstance(word, Path) else word for word in words)
-        show(name, f"first {cold:.2f} s, then {np.median(warm):.2f} s")
-
-
-def first_solution(env_id, seed, threshold, episodes=100, limit=180, **options):
-    """Search seconds and steps until the champion averages the threshold on fresh episodes.
+def first_solution(seed):
+    """Search seconds and steps until the lander's champion averages 200 on 100 fresh episodes.
 
     As for the peer, those checks are off the clock.
     """
-    trainer, checked, found = Trainer(env_id, seed=seed, **options), None, (np.inf, np.inf, np.nan)
-    margin = 0.1 * abs(threshold) if episodes == 100 else 0
+    trainer, checked, found = Trainer(LANDER, seed=seed), None, (np.inf, np.inf)
 
     def check(stats):
         nonlocal checked, found
-        if stats.validation >= threshold - margin and trainer.champion.genome is not checked:
+        if stats.validation >= 180 and trainer.champion.genome is not checked:
             checked = trainer.champion.genome
-            mean = evaluate(trainer.champion, env_id, episodes, seed=10**6 * stats.generation).mean
-            if mean >= threshold:
-                found = stats.search_seconds, stats.env_steps, mean
+            if evaluate(trainer.champion, seed=10**6 * stats.generation).mean >= 200:
+                found = stats.search_seconds, stats.env_steps
         return found[0] < np.inf
 
-    trainer.train(seconds=limit, target=None, callback=check)
+    trainer.train(seconds=180, target=None, callback=check)
     return found
 
 
@@ -210,14 +177,14 @@ def spread(values, unit=""):
 def solve(args):
     """LunarLander to solve, beside tuned neat-python on the same cores."""
     seeds = range(args.seeds)
-    seconds, steps = np.array([peer.solve_lander(seed, core_count()) for seed in seeds[:5]]).T
+    seconds, steps = np.array([peer.solve_lander(seed, core_count()) for seed in seeds]).T
     theirs = np.median(seconds)
     show(
-        "neat-python, until a policy averages 200 (5 seeds)",
+        "neat-python, until a policy averages 200",
         f"{spread(seconds, ' s')}; steps {spread(steps)}",
     )
     command("train", LANDER, "--generations", 1)  # warm the cache
-    seconds, steps, _ = np.array([first_solution(LANDER, seed, 200) for seed in seeds]).T
+    seconds, steps = np.array([first_solution(seed) for seed in seeds]).T
     show(
         "compiled, until a policy averages 200",
         f"{spread(seconds, ' s')}: {theirs / np.median(seconds):.1f}x; steps {spread(steps)}",
@@ -255,10 +222,11 @@ def engine(args):
     """Gymnasium engine, against a bare loop running on each core at once."""
     from distributed import LocalCluster
 
-    options = {"engine": "gymnasium", "recipe": False, "budget": {"seconds": 10}}
+    options = {"engine": "gymnasium", "recipe": False, "budget": {"seconds": 30}}
     for env_id in (CLASSIC[0], "Swimmer-v5", "BipedalWalker-v3", LANDER):
-        bare = sum(elsewhere(bare_rate, env_id, 3, copies=core_count()))
+        before = sum(elsewhere(bare_rate, env_id, 3, copies=core_count()))
         rate, _ = whole_generations(env_id, **options)
+        bare = (before + sum(elsewhere(bare_rate, env_id, 3, copies=core_count()))) / 2
         show(env_id, f"{compact(rate)}/s = {rate / bare:.0%} of {compact(bare)}/s")
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=core_count(), **local) as cluster:
@@ -267,16 +235,20 @@ def engine(args):
 
 
 def general(args):
-    """With no recipe, seed 0: until the champion's mean on fresh episodes reaches a goal."""
+    """With no recipe: train to a goal for at most 180 s, then score once on fresh episodes."""
     for env_id, goal, episodes in (
         ("FrozenLake-v1", 0.70, 10_000),
         ("Blackjack-v1", -0.07, 100_000),
         ("InvertedPendulum-v5", 950, 100),
         ("Swimmer-v5", 340, 100),
     ):
-        seconds, steps, mean = first_solution(env_id, args.first_seed, goal, episodes, recipe=False)
-        reached = f"{mean:.4g} after {seconds:.1f} s and {compact(steps)} steps"
-        show(f"{env_id}, goal {goal}", reached if seconds < np.inf else "not within 180 s")
+        for seed in range(min(args.seeds, 3)):
+            result = Trainer(env_id, seed=seed, recipe=False).train(seconds=180, target=goal)
+            show(
+                f"{env_id}, goal {goal}, seed {seed}",
+                f"{evaluate(result.champion, episodes=episodes).mean:.4g} after "
+                f"{result.search_seconds:.0f} s and {compact(result.env_steps)} steps",
+            )
 
 
 def video_memory(frames):
@@ -296,40 +268,35 @@ def video_memory(frames):
     )
 
 
-def outputs(args):
-    """A long run's memory and report, and a long video."""
+def memory(args):
+    """The memory of a long run, and of a long video."""
     import psutil
 
-    memory = {}
+    used = {}
 
     def note(stats):
         if stats.generation in (500, 5000):
-            memory[stats.generation] = psutil.Process().memory_info().rss / 1e6
+            used[stats.generation] = psutil.Process().memory_info().rss / 1e6
 
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(
-            CLASSIC[0], {"race": {"schedule": [[1, 2]], "max_effort": 1}}, out=folder, recipe=False
-        )
+        trainer = Trainer(CLASSIC[0], ONE_ROUND, out=folder, recipe=False)
         trainer.train(5000, target=None, callback=note)
-        show(
-            "memory at generations 500 and 5,000", f"{memory[500]:.0f} MB and {memory[5000]:.0f} MB"
-        )
-        show("report of 5,000 generations, whole process", f"{command('report', folder)[0]:.1f} s")
+        show("memory at generations 500 and 5,000", f"{used[500]:.0f} MB and {used[5000]:.0f} MB")
     show("mp4 of 10,000 frames, with the encoder", f"{elsewhere(video_memory, 10_000)[0]:.0f} MB")
 
 
 def main():
-    parts = rates, sizes, evolution, predict, commands, solve, holds, engine, general, outputs
+    parts = rates, sizes, evolution, predict, solve, holds, engine, general, memory
     known = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(known), help=", ".join(known))
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=0, help="of the part `general`")
     args = parser.parse_args()
     print(f"{core_count()} cores")
-    for name in args.parts:
-        print(f"{name}: {known[name].__doc__}", flush=True)
-        known[name](args)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name in args.parts:
+            print(f"{name}: {known[name].__doc__}", flush=True)
+            known[name](args)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import neatgym
 from neatgym.baselines.neat_method import NeatMethod
 from neatgym.baselines.results import Comparison
 from neatgym.baselines.sb3_method import Sb3Method
@@ -57,16 +58,21 @@ def _finished(path: Path, terms: Terms, method: Any) -> Run | None:
     if not path.exists():
         return None
     document = parse_document(read_text(path, _MAX_BYTES), str(path), FORMAT, VERSION)
-    run, old = (
-        Run.parse(document.get("run"), str(path)),
-        Terms.parse(document.get("terms"), str(path)),
-    )
+    run = Run.parse(document.get("run"), str(path))
+    old = Terms.parse(document.get("terms"), str(path))
+    if isinstance(method, NeatMethod) and document.get("neatgym") != neatgym.__version__:
+        run = method.take_up(run, str(path))
     if old != terms or run.settings != method.settings:
         changed = [name for name, value in terms if getattr(old, name) != value] or ["settings"]
         raise InputError(
             f"{path} was run with other {', '.join(changed)}. Choose another folder with --out."
         )
     return run
+
+
+def _keep(path: Path, terms: Terms, run: Run) -> None:
+    head = {"format": FORMAT, "version": VERSION, "neatgym": neatgym.__version__}
+    write_text(path, json.dumps(head | {"terms": terms.model_dump(), "run": run.model_dump()}))
 
 
 @contextlib.contextmanager
@@ -158,8 +164,7 @@ def compare(
                 observer = Observer(facts, terms, lambda share: show(name, done + share))  # noqa: B023
                 path = records[method, seed]
                 runs[method, seed] = run = method.run(seed, observer, path.with_suffix(""))
-                record = {"format": FORMAT, "version": VERSION, "terms": terms.model_dump()}
-                write_text(path, json.dumps(record | {"run": run.model_dump()}))
+                _keep(path, terms, run)
                 say(
                     f"[{done + 1}/{len(pending)}] {name}: {run.score:,.1f}, "
                     f"after {duration(time.perf_counter() - started)}"

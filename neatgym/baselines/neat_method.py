@@ -7,6 +7,7 @@ from typing import Any
 from neatgym.baselines.terms import Observer, Run
 from neatgym.config import Config
 from neatgym.interface import Interface
+from neatgym.recipes import recipe_ids
 from neatgym.rollout.source import EnvFacts
 from neatgym.storage.metrics import Stats
 from neatgym.trainer import Trainer
@@ -18,11 +19,22 @@ class NeatMethod:
         self.name, self._engine = f"neat-{engine}", engine
         Interface(facts.observation_space, facts.action_space)  # refuses spaces that cannot work
         facts.refuse_running_statistics()
-        own = Config.parse(overrides, "the settings for neat")
-        tuned = settings_for(facts, engine, Config(), recipe=True).model_fields_set
+        self._own = Config.parse(overrides, "the settings for neat")
+        tuned = facts.task in recipe_ids()
         self.origin = ("recipe" if tuned else "neatgym defaults") + ", overridden" * bool(overrides)
-        self._config = settings_for(facts, engine, own, recipe=True)
-        self.settings = self._config.model_dump(mode="json", exclude={"budget"})
+        self._config = settings_for(facts, engine, self._own, recipe=True)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._config.model_dump(mode="json", exclude={"budget"})
+
+    def take_up(self, run: Run, origin: str) -> Run:
+        """Go on with the settings of another release's run, whose recipes may have differed."""
+        stored = Config.parse(run.settings, origin)
+        self._config = stored.updated(self._own)
+        return run.model_copy(
+            update={"settings": stored.model_dump(mode="json", exclude={"budget"})}
+        )
 
     def run(self, seed: int, observer: Observer, folder: Path) -> Run:
         terms = observer.terms

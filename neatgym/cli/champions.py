@@ -7,6 +7,7 @@ import typer
 
 from neatgym.cli import shell
 from neatgym.cli.shell import Champion, Env, EnvKwargs, FirstSeed, Json, Workers
+from neatgym.wording import with_arguments
 
 
 def evaluate(
@@ -27,9 +28,8 @@ def evaluate(
         policy, kwargs = NeatPolicy.load(champion), shell.pairs(env_kwargs, "--env-kwarg")
         scores = evaluation.evaluate(policy, env, episodes, seed, kwargs, workers)
         source = policy.env.source(env, kwargs)
-        arguments = "".join(f" {key}={value!r}" for key, value in source.kwargs.items())
         return {"env": source.name, "episodes": episodes, **scores.to_dict()}, (
-            f"{source.name}{arguments}, seeds {seed} to {seed + episodes - 1}\n"
+            f"{with_arguments(source.name, source.kwargs)}, seeds {seed} to {seed + episodes - 1}\n"
             f"Mean return {scores}\n"
             f"Lowest {scores.returns.min():,.2f}, highest {scores.returns.max():,.2f}"
         )

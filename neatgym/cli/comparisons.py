@@ -68,10 +68,8 @@ def versus(
     def work() -> tuple[dict, str]:
         from neatgym.baselines import Baseline, versus
 
-        rival, kwargs = (
-            Baseline.load(model, algo.lower(), normalizer),
-            shell.pairs(env_kwargs, "--env-kwarg"),
-        )
+        rival = Baseline.load(model, algo.lower(), normalizer)
+        kwargs = shell.pairs(env_kwargs, "--env-kwarg")
         result = versus(champion, rival, env, episodes, seed, kwargs)
         return result.to_dict(), str(result)
 

@@ -102,12 +102,11 @@ def train(
                 seed,
                 engine,
                 workers,
-                folder,
-                kwargs,
-                None,
-                start_from,
-                cluster,
-                not no_recipe,
+                out=folder,
+                env_kwargs=kwargs,
+                start_from=start_from,
+                cluster=cluster,
+                recipe=not no_recipe,
             )
             return _train(
                 trainer, folder, started, tensorboard, generations, seconds, steps, target

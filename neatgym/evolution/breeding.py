@@ -5,16 +5,25 @@ import numpy as np
 from neatgym.evolution.crossover import cross, parent_at
 from neatgym.evolution.draft import LINKS, NODES, Draft
 from neatgym.evolution.mutation import mutate
+from neatgym.evolution.pooling import NO_POOLS, Pools, draw_from_pool
 from neatgym.evolution.registry import Registry
 from neatgym.evolution.rules import Rules
 from neatgym.native.jit import kernel
 from neatgym.native.pointers import pointer, viewed
 from neatgym.network.genes import LINK, NODE, Genes
 
-# One row for each child. A child with one parent names it twice.
-PLAN = np.dtype(
-    [("fitter", "i8"), ("mate", "i8"), ("stream", "u8"), ("tied", "?"), ("elite", "?")], align=True
+PLAN = np.dtype(  # one row for each child
+    [
+        ("fitter", "i8"),
+        ("mate", "i8"),  # the same again for a child with one parent
+        ("stream", "u8"),
+        ("pool", "i8"),  # the species whose parents give it its numbers, or NO_POOL
+        ("tied", "?"),
+        ("exact", "?"),  # not mutated; from a pool, it takes the mean
+    ],
+    align=True,
 )
+NO_POOL = -1
 _CHILDREN_A_CALL = 20_000  # keeps a call short, so that Ctrl-C is answered
 
 
@@ -24,6 +33,7 @@ def _breed(
     plan: np.ndarray,
     begin: int,
     rules: Rules,
+    pools: Pools,
     splits: np.ndarray,
     scratch: np.ndarray,
     children: Genes,
@@ -64,7 +74,10 @@ def _breed(
                 draft.nodes[at] = a.nodes[at]
             for at in range(a.n_links):
                 draft.links[at] = a.links[at]
-        if not order.elite:
+        if order.pool != NO_POOL:
+            spread = 0.0 if order.exact else settings.pool_spread
+            draw_from_pool(draft, pools, order.pool, spread, settings)
+        if not order.exact:
             mutate(draft, settings, regions, pointer(splits))
         node_start[child + 1] = node_start[child] + state[NODES]
         link_start[child + 1] = link_start[child] + state[LINKS]
@@ -75,11 +88,14 @@ def clones(parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A plan in which each child is a mutated copy of its parent."""
     plan = np.zeros(len(parents), PLAN)
     plan["fitter"] = plan["mate"] = parents
+    plan["pool"] = NO_POOL
     plan["stream"] = rng.bit_generator.random_raw(len(parents))
     return plan
 
 
-def breed(parents: Genes, plan: np.ndarray, rules: Rules, registry: Registry) -> Genes:
+def breed(
+    parents: Genes, plan: np.ndarray, rules: Rules, registry: Registry, pools: Pools = NO_POOLS
+) -> Genes:
     n_nodes, n_links = np.diff(parents.node_start), np.diff(parents.link_start)
     node_room = int(n_nodes[plan["fitter"]].sum() + n_nodes[plan["mate"]].sum()) + len(plan)
     link_room = int(n_links[plan["fitter"]].sum() * 1.1) + 4 * len(plan) + 1024
@@ -89,9 +105,9 @@ def breed(parents: Genes, plan: np.ndarray, rules: Rules, registry: Registry) ->
     )
     scratch = np.empty((5, 2 * int(n_nodes.max()) + int(n_links.max()) + 8), np.int32)
     registry.splits.reserve(len(plan))
-    done = 0
+    done, splits = 0, registry.splits.table
     while done < len(plan):
-        done, lacking = _breed(parents, plan, done, rules, registry.splits.table, scratch, children)
+        done, lacking = _breed(parents, plan, done, rules, pools, splits, scratch, children)
         if lacking:
             used = starts[1, done]
             larger = np.empty(len(children.links) * 3 // 2 + lacking, LINK)

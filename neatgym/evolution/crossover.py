@@ -96,10 +96,8 @@ def cross(draft: Draft, a: Parent, b: Parent, tied: bool, rules: Any, waiting: P
         i += in_a
         j += in_b
         region = (a.nodes[gene_a.target] if in_a else b.nodes[gene_b.target]).region
-        heads, whole = (
-            _takes_first(rng, np.int64(region), split),
-            split != 0 and region != NO_REGION,
-        )
+        heads = _takes_first(rng, np.int64(region), split)
+        whole = split != 0 and region != NO_REGION
         offered = whole or tied or rules.unmatched_from_both != 0
         if in_a != in_b and (heads if offered else True) != in_a:
             continue

@@ -12,6 +12,7 @@ from neatgym.config import Config, Settings, as_config
 from neatgym.errors import InputError, RunError, whole_number
 from neatgym.evolution.breeding import breed, clones
 from neatgym.evolution.genome import Genome, region_names
+from neatgym.evolution.pooling import NO_POOLS, Pools
 from neatgym.evolution.regions import founder
 from neatgym.evolution.registry import Registry
 from neatgym.evolution.rules import rules_for
@@ -77,7 +78,7 @@ class Population:
             genes.links["weight"] = rng.uniform(-reach, reach, len(genes.links))
         else:
             plan = clones(np.zeros(size, np.int64), rng)
-            plan["elite"][0] = True
+            plan["exact"][0] = True
             genes = breed(first, plan, rules_for(settings), registry)
         species = Species.none().divide(genes, genes.take([]), settings.species)
         self._adopt(Snapshot(settings, seed, 0, genes, species, registry, None, np.nan))
@@ -143,8 +144,13 @@ class Population:
         generation = state.generation + 1
         rng = np.random.default_rng([state.seed, generation])
         order, rank = ranking(scores, stages, rng)
-        plan, living, leaders = select(state.species, scores, order, rank, state.config, rng)
-        genes = breed(state.genes, plan, self._rules, state.registry)
+        plan, parents, living, leaders = select(
+            state.species, scores, order, rank, state.config, rng
+        )
+        pools = NO_POOLS
+        if state.config.crossover.pooled:
+            pools = Pools.of(state.genes.take(parents), state.species.member_of[parents])
+        genes = breed(state.genes, plan, self._rules, state.registry, pools)
         species = living.divide(genes, state.genes.take(leaders), state.config.species)
         if generation % _FORGET_EVERY == 0:
             state.registry.forget_dead(genes)

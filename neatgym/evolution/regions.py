@@ -70,6 +70,5 @@ def modularity(genes: Genes, n_regions: int) -> tuple[np.ndarray, float]:
     hidden = home[(genes.nodes["id"] >= genes.n_inputs + genes.n_outputs) & (home != NO_REGION)]
     source, target = (home[ends[genes.links["enabled"]]] for ends in genes.link_ends())
     crossing = (source != target) & (source != NO_REGION) & (target != NO_REGION)
-    return np.bincount(hidden, minlength=n_regions) / genes.size, crossing.sum() / max(
-        len(source), 1
-    )
+    sizes = np.bincount(hidden, minlength=n_regions) / genes.size
+    return sizes, crossing.sum() / max(len(source), 1)

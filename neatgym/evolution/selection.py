@@ -1,6 +1,7 @@
 """From fitness to a breeding plan: ranks, stagnation, shared fitness and the choice of parents."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from neatgym.evolution.breeding import clones
 from neatgym.evolution.species import Species
 
 _SMOOTHING = 0.3  # of a species' level, so that one lucky generation sets no lasting record
+
+
+class Selection(NamedTuple):
+    plan: np.ndarray  # of the next generation
+    parents: np.ndarray  # the genomes that may breed, species by species
+    living: Species  # those that go on
+    leaders: np.ndarray  # one of each of those
 
 
 def ranking(
@@ -58,8 +66,7 @@ def select(
     rank: np.ndarray,
     config: Config,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, Species, np.ndarray]:
-    """The plan of the next generation, the species that go on, and the leader of each."""
+) -> Selection:
     size, selection = len(fitness), config.selection
     members = order[np.argsort(species.member_of[order], kind="stable")]  # by species, best first
     counts = np.bincount(species.member_of)
@@ -83,7 +90,8 @@ def select(
     pool = np.minimum(np.ceil(selection.survival * counts).astype(np.int64), sound)
     elites = np.where(counts >= selection.elite_min_size, selection.elites, 0)
     elites[best] = selection.elites
-    elite = birth_order < np.minimum(elites, np.minimum(sound, size - 1))[home]
+    n_elites = np.minimum(elites, np.minimum(sound, size - 1))
+    elite = birth_order < n_elites[home]
 
     draws = rng.random((4, size))
     place = np.where(elite, birth_order, (draws[0] * pool[home]).astype(np.int64))
@@ -94,6 +102,13 @@ def select(
     swap = rank[mate] > rank[parent]
     plan = clones(np.where(swap, mate, parent), rng)
     plan["mate"] = np.where(swap, parent, mate)
-    plan["tied"], plan["elite"] = rank[mate] == rank[parent], elite
+    plan["tied"], plan["exact"] = rank[mate] == rank[parent], elite
+    if config.crossover.pooled:
+        # The first new child of a species has its leader's structure, and its parents' mean.
+        mean = (birth_order == n_elites[home]) & (offspring > n_elites + 1)[home]
+        drawn = mean | (~elite & (rng.random(size) < config.crossover.pooled))
+        plan["fitter"][mean] = plan["mate"][mean] = leaders[home[mean]]
+        plan["pool"][drawn], plan["exact"][mean] = home[drawn], True
+    parents = members[np.arange(size) < np.repeat(first + pool, counts)]
     lives = offspring > 0
-    return plan, replace(species, table=table[lives]), leaders[lives]
+    return Selection(plan, parents, replace(species, table=table[lives]), leaders[lives])

@@ -18,9 +18,8 @@ def to_dot(policy: NeatPolicy) -> str:
         nodes[at] = f"shape=box, label={_quoted(names[at], scaling)}"
     for unit in genome.network.units(0):
         label = _quoted(names[unit.node], f"{unit.activation}, bias {unit.bias:.7g}")
-        nodes[unit.node] = f"label={label}" + ", peripheries=2" * (
-            genome.nodes[unit.node].kind == "output"
-        )
+        is_output = genome.nodes[unit.node].kind == "output"
+        nodes[unit.node] = f"label={label}" + ", peripheries=2" * is_output
         for source, weight in zip(unit.sources, unit.weights):
             colour, width = "#0072b2" if weight >= 0 else "#d55e00", 0.5 + min(abs(weight), 4)
             look = f'label="{weight:.7g}", color="{colour}", penwidth={width:.2f}'

@@ -86,9 +86,8 @@ def to_python(policy: NeatPolicy) -> str:
         body.append(f"{names[at]} = {value}{f' * {scale:.9g}' * (scale != 1)}  # {labels[at]}")
     for unit in genome.network.units(0):
         name, region = names[unit.node], genome.nodes[unit.node].region
-        notes = [labels[unit.node]] * (unit.node < n_fixed) + [
-            f"region {printable(region)}"
-        ] * bool(region)
+        notes = [labels[unit.node]] if unit.node < n_fixed else []
+        notes += [f"region {printable(region)}"] if region else []
         while len(unit.sources) > _TERMS_A_LINE:  # carry a partial sum in the node's own name
             first = unit._replace(
                 activation="linear", bias=0.0, sources=unit.sources[:_TERMS_A_LINE]

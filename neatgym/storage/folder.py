@@ -7,12 +7,8 @@ from pathlib import Path
 
 from neatgym.errors import InputError
 
-CHAMPION, CONFIG, METRICS, CHECKPOINT = (
-    "champion.json",
-    "config.toml",
-    "metrics.csv",
-    "checkpoint.zip",
-)
+CHAMPION, CONFIG = "champion.json", "config.toml"
+METRICS, CHECKPOINT = "metrics.csv", "checkpoint.zip"
 
 
 @contextlib.contextmanager

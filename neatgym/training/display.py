@@ -71,10 +71,8 @@ class Panel(Silent):
 
         if self._latest is None:
             return ""
-        cells, table = (
-            _cells(*self._latest),
-            Table(box=None, header_style="dim", padding=(0, 1, 0, 0)),
-        )
+        cells = _cells(*self._latest)
+        table = Table(box=None, header_style="dim", padding=(0, 1, 0, 0))
         for name in cells:
             table.add_column(name, justify="right", style="bold" if name == "validation" else "")
         table.add_row(*cells.values())

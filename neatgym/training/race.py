@@ -108,10 +108,8 @@ def run_race(
         standing.training_episodes += played.returns.size
         standing.env_steps += steps
         standing.credit += config.validation.share * steps
-        returns, lengths = (
-            np.hstack((returns, played.returns)),
-            np.hstack((lengths, played.lengths)),
-        )
+        returns = np.hstack((returns, played.returns))
+        lengths = np.hstack((lengths, played.lengths))
         with np.errstate(invalid="ignore", over="ignore"):
             means = returns.mean(axis=1)
         if number == 0:

@@ -10,6 +10,7 @@ import numpy as np
 
 from neatgym.config import Config, Settings, as_config
 from neatgym.errors import InputError, whole_number
+from neatgym.evolution.genome import region_names
 from neatgym.evolution.population import Population
 from neatgym.evolution.registry import Numbering
 from neatgym.interface import Interface
@@ -85,8 +86,7 @@ class Arena:
 
 def settings_for(facts: EnvFacts, engine: str, own: Config, recipe: bool) -> Config:
     """The defaults, then the recipe of a stock environment, then the user's own."""
-    base = recipe_for(facts.task, engine) if recipe else Config()
-    return base.updated(own)
+    return recipe_for(facts.task if recipe else "", engine).updated(own)
 
 
 def begin(
@@ -113,6 +113,9 @@ def begin(
         ancestor.interface.require_fit(
             facts.observation_space, facts.action_space, facts.source.name
         )
+        foreign = not set(ancestor.genome.regions) <= set(region_names(config))
+        if foreign and "regions" not in own.model_fields_set:  # the recipe's cannot hold it
+            config = config.updated({"regions": []})
     population = Population(
         interface.n_inputs, interface.n_outputs, config, seed, ancestor.genome if ancestor else None
     )

@@ -16,9 +16,8 @@ class Standing(Schema):
 
     env_steps: Count = 0
     search_seconds: float = Field(default=0.0, ge=0)
-    check_seconds: float = Field(
-        default=0.0, ge=0
-    )  # on the real environment, after a compiled search
+    # On the real environment, after a compiled search
+    check_seconds: float = Field(default=0.0, ge=0)
     check_steps: Count = 0
     # The race
     training_seeds: Count = 0  # used so far

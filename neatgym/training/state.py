@@ -100,11 +100,8 @@ class RunState:
         if header.champion is not None:
             genome = Genome(*genes_from_dict(header.champion, name))
             returns = archive.arrays.get("validation", np.empty(()))
-            if (genome.n_inputs, genome.n_outputs, returns.ndim, returns.dtype) != (
-                *sizes,
-                1,
-                float,
-            ):
+            fits = (genome.n_inputs, genome.n_outputs) == sizes
+            if not fits or (returns.ndim, returns.dtype) != (1, float):
                 raise InputError(f"{name} is damaged: its champion does not fit its population.")
             holder = Holder(genome, returns)
         return cls(header.setup, header.config, interface, population, header.standing, holder)

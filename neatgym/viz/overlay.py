@@ -29,10 +29,8 @@ class NetworkOverlay:
         canvas = FigureCanvasAgg(figure)
         with styled():
             canvas.draw()
-        self._policy, self._base = (
-            policy,
-            Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3]),
-        )
+        self._policy = policy
+        self._base = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
         places = positions(policy.genome)[0]
         pixels = figure.axes[0].transData.transform(list(places.values()))
         self._centres = {at: (x, self._base.height - y) for at, (x, y) in zip(places, pixels)}

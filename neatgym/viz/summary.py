@@ -7,6 +7,7 @@ from gymnasium.spaces import Discrete
 from neatgym.names import formula, node_names, printable, used_inputs
 from neatgym.policy import NeatPolicy, PolicyLike, as_policy
 from neatgym.spaces import outline
+from neatgym.wording import with_arguments
 
 MOST_CONNECTIONS = 80  # in a network whose equations are shown
 
@@ -14,9 +15,8 @@ MOST_CONNECTIONS = 80  # in a network whose equations are shown
 def facts(policy: NeatPolicy) -> dict[str, str]:
     genome, origin = policy.genome, policy.origin
     hidden, links = genome.size
-    arguments = "".join(f" {key}={value!r}" for key, value in policy.env.kwargs.items())
     rows = {
-        "Environment": policy.env.id + arguments,
+        "Environment": with_arguments(policy.env.id, policy.env.kwargs),
         "Test score": str(policy.test or "not tested yet"),
         "Network": f"{genome.n_inputs} inputs, {hidden} hidden, {genome.n_outputs} outputs, "
         f"{links} connections",

@@ -170,6 +170,22 @@ def test_a_run_from_a_champion_starts_at_its_level_with_its_scaling(cartpole_run
     assert result.history[0].mean > 200
 
 
+def test_a_champion_with_other_regions_than_the_recipes_can_start_a_run():
+    own = {"regions": [{"name": "mine", "nodes": 2}]}
+    ancestor = Trainer("Pendulum-v1", own).train(generations=1).champion
+    first = Trainer("Pendulum-v1", start_from=ancestor).population.genomes[0]
+    assert np.array_equal(first.activate(np.eye(3)), ancestor.genome.activate(np.eye(3)))
+
+
+def test_without_a_recipe_the_gymnasium_engine_has_general_settings():
+    for env_id, recipe in (("FrozenLake-v1", True), ("Acrobot-v1", False)):
+        config = Trainer(
+            env_id, {"species": {"target": 7}}, engine="gymnasium", workers=1, recipe=recipe
+        ).config
+        assert (config.species.target, config.crossover.pooled) == (7, 0.4)
+        assert config.mutation == Config().mutation
+
+
 def test_settings_stack_on_the_recipe():
     tuned = Trainer("LunarLander-v3").config
     mine = Trainer("LunarLander-v3", Config.from_dict({"mutation": {"rewire": 0.5}})).config
