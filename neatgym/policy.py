@@ -4,7 +4,7 @@ import os
 from typing import Any, Self
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Discrete
 
 from neatgym.config import EnvSettings
 from neatgym.errors import InputError
@@ -46,13 +46,11 @@ class NeatPolicy:
             )
         self.genome, self.interface, self.env, self.test = genome, interface, env, test
         self.origin = origin or Origin()
-        self.observation_space = seen = interface.observation_space
+        self.observation_space = interface.observation_space
         self.action_space = acted = interface.action_space
         self._memory = workspace(interface.table, genome.network)
         self._n_heads = len(interface.decoder.heads)
-        # The usual spaces take a short cut, as the general way costs more than the network.
-        self._vector = seen.shape if isinstance(seen, Box) and len(seen.shape) == 1 else None
-        self._plain = isinstance(acted, Box) and acted.dtype == _FLOAT32 and len(acted.shape) == 1
+        self._vector, self._plain = interface.encoder.vector, interface.decoder.plain
         self._choices = None
         if isinstance(acted, Discrete):
             self._choices = list(np.arange(acted.n, dtype=acted.dtype) + acted.start)

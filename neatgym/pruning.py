@@ -27,8 +27,8 @@ def prune(
 ) -> NeatPolicy:
     """An untested copy without each connection whose loss does not lower the mean return.
 
-    The weakest connections are tried first, all on the same episodes, and on the compiled
-    engine where there is one.
+    The weakest connections are tried first, more at a time while they prove needless. All trials
+    use the same episodes, on the compiled engine where there is one.
     """
     champion = as_policy(policy)
     facts = env_for(champion, env, env_kwargs)
@@ -39,14 +39,22 @@ def prune(
     def returns(genome: Genome, count: int) -> np.ndarray:
         return engine.play(champion.interface, genome.network, seeds[:count]).returns[0]
 
-    genome = champion.genome
+    def harmless(trial: Genome) -> bool:
+        glimpse = returns(trial, _FIRST_LOOK) - before[:_FIRST_LOOK]
+        hopeless = glimpse.mean() + 3 * glimpse.std() / len(glimpse) ** 0.5 < 0
+        return not hopeless and returns(trial, len(seeds)).mean() >= before.mean()
+
+    genome, block = champion.genome, 1
+    untried = np.argsort(np.abs(genome.genes.links["weight"]))
     with contextlib.closing(engine):
         before = returns(genome, len(seeds))
-        for at in np.argsort(np.abs(genome.genes.links["weight"])):
-            trial = Genome(genome.genes.take([0]), genome.regions)
-            trial.genes.links["enabled"][at] = False
-            glimpse = returns(trial, _FIRST_LOOK) - before[:_FIRST_LOOK]
-            hopeless = glimpse.mean() + 3 * glimpse.std() / len(glimpse) ** 0.5 < 0
-            if not hopeless and returns(trial, len(seeds)).mean() >= before.mean():
-                genome = trial
+        while len(untried):
+            trial = Genome(genome.genes.one(0), genome.regions)
+            trial.genes.links["enabled"][untried[:block]] = False
+            if trial.size == genome.size or harmless(trial):
+                genome, untried, block = trial, untried[block:], 2 * block
+            elif block > 1:
+                block //= 2
+            else:
+                untried = untried[1:]
     return NeatPolicy(genome.trimmed(), champion.interface, champion.env, None, champion.origin)

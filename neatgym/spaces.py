@@ -83,9 +83,13 @@ class Encoder:
     def __init__(self, space: Space) -> None:
         check_space(space, "observation")
         self.space, self.size, self._leaves = space, spaces.flatdim(space), list(leaves(space))
+        # The shape of a plain vector, which takes short cuts: checks cost more than a network.
+        self.vector = space.shape if isinstance(space, Box) and len(space.shape) == 1 else None
 
     def flatten(self, observation: Any) -> tuple[np.ndarray, bool]:
         """float32 (batch, size), and whether the observation came as a batch."""
+        if type(observation) is np.ndarray and observation.shape[1:] == self.vector:
+            return observation.astype(np.float32, order="C"), True
         blocks, batches = [], set()
         for path, leaf in self._leaves:
             try:
@@ -182,10 +186,14 @@ class Decoder:
         self.space = space
         self.heads = [head for _, leaf in leaves(space) for head in _heads(leaf)]
         self.size = sum(head.width for head in self.heads)
+        # Whether the heads' numbers are the action as they stand
+        self.plain = isinstance(space, Box) and space.dtype == np.float32 and len(space.shape) == 1
 
     def batch(self, numbers: np.ndarray) -> Any:
         """Actions with a leading batch axis, from float32 (batch, heads)."""
-        return _built(self.space, numbers, 0, slice(None))[0]
+        if isinstance(self.space, Discrete) and not self.space.start:
+            return numbers[:, 0].astype(self.space.dtype)
+        return numbers.copy() if self.plain else _built(self.space, numbers, 0, slice(None))[0]
 
     def single(self, numbers: np.ndarray) -> Any:
         """One action from float32 (heads,)."""

@@ -20,7 +20,7 @@ from neatgym.storage.folder import RunFolder
 from neatgym.storage.metrics import Stats
 from neatgym.training import session
 from neatgym.training.budget import OutOfTime, revised, share_used, target_of
-from neatgym.training.confirmation import STRIKES_TO_SWITCH, confirm
+from neatgym.training.confirmation import STRIKES_TO_SWITCH, bad_return, confirm
 from neatgym.training.display import Silent, open_display
 from neatgym.training.race import Fitness, run_race
 from neatgym.training.recorder import Recorder, describe
@@ -229,6 +229,8 @@ class Trainer:
         reigning = state.holder.genome if state.holder else None
 
         race = run_race(population, play, engine.name, self._fitness, reigning, seeds, standing)
+        if number == 1:
+            standing.failure = bad_return(race, state.config.race.max_steps, arena.facts.limit)
         holder = challenge(state.holder, population, race.leaders, play, seeds, standing)
         checking = time.perf_counter()
         confirm(holder, goal, number, play_real, modelled, population.config, seeds, standing)

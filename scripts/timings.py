@@ -60,7 +60,7 @@ CALLS = [  # what comes first and is not timed, and the call
     (GENOME, "p.predict(x)"),
     (GENOME, "NeatPolicy.from_genome(g, p.env.id)"),
     (GENOME, "evaluate(p, episodes={episodes})"),
-    (GENOME + "; from neatgym.pruning import prune", "prune(p)"),
+    (GENOME + "; from neatgym.pruning import prune", "prune(p, episodes=100)"),
     (GENOME, "g.activate(x)"),
     (GENOME, "g.to_dict()"),
     (GENOME, "Genome.from_dict(d)"),

@@ -26,14 +26,14 @@ class Plan(NamedTuple):
 
 PLANS = {
     "CartPole-v1": Plan(2e7),
-    "LunarLander-v3": Plan(2e8),
-    "LunarLanderContinuous-v3": Plan(1.2e8),
-    "Acrobot-v1": Plan(1.5e8),
-    "MountainCar-v0": Plan(1.5e8),
-    "MountainCarContinuous-v0": Plan(5e7),
-    "Pendulum-v1": Plan(3e8, episodes=2000),
+    "LunarLander-v3": Plan(1e9),
+    "LunarLanderContinuous-v3": Plan(3e8),
+    "Acrobot-v1": Plan(1.7e9),
+    "MountainCar-v0": Plan(4e8),
+    "MountainCarContinuous-v0": Plan(2e8),
+    "Pendulum-v1": Plan(4e9, episodes=10_000),
     "neatgym/DoublePole-v0": Plan(1e9, episodes=1, target="auto"),
-    "neatgym/MultiPendulum-v0": Plan(2e7),
+    "neatgym/MultiPendulum-v0": Plan(1.5e8),
     "Swimmer-v5": Plan(8e5, seeds=1, episodes=100),
     "BipedalWalker-v3": Plan(6_318_375, seeds=1, episodes=100),  # 20 minutes on one core
 }
@@ -49,7 +49,7 @@ def keep_median(env_id, results, plan):
     for result in results:
         champion = result.champion
         if result.engine == "compiled":  # elsewhere, the episodes that pruning needs take hours
-            champion = prune(champion, episodes=1 if plan.episodes == 1 else 1024)
+            champion = prune(champion, episodes=1 if plan.episodes == 1 else 16_384)
         champion.test = evaluate(champion, episodes=plan.episodes)
         champions.append(champion)
     champions.sort(key=lambda champion: (champion.test.mean, -champion.genome.size[1]))
@@ -62,7 +62,7 @@ def keep_median(env_id, results, plan):
         str(champion.origin.seed),
         "{} / {}".format(*champion.genome.size),
         compact(max(result.env_steps for result in results)),
-        f"{max(result.search_seconds for result in results):.1f}",
+        f"{max(result.total_seconds for result in results):.1f}",
     ]
     print("| " + " | ".join(cells) + " |", flush=True)
 

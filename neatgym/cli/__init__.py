@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs only when it runs."""
 
+import gc
+
 import typer
 
 from neatgym.cli import champions, comparisons, runs
@@ -27,4 +29,10 @@ for name, command in {
 
 
 def main() -> None:
-    app(prog_name="neatgym")
+    # Imports make a few hundred thousand lasting objects. Searching them for cycles, again and
+    # again and then once more at exit, would take a sixth of a short command.
+    gc.set_threshold(50_000)
+    try:
+        app(prog_name="neatgym")
+    finally:
+        gc.freeze()

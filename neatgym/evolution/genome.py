@@ -86,7 +86,7 @@ class Genome:
 
     def genes_under(self, config: Config) -> Genes:
         """A copy of the genes, with the region numbers and ownership of these settings."""
-        genes, names = self.genes.take([0]), region_names(config)
+        genes, names = self.genes.one(0), region_names(config)
         if names:
             n_fixed, home = self.n_inputs + self.n_outputs, genes.nodes["region"]
             for number in set(home[n_fixed:].tolist()) - {NO_REGION}:

@@ -40,7 +40,7 @@ class _Genomes(Sequence):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[at] for at in chosen]
-        return Genome(self._genes.take([chosen]), self._regions)
+        return Genome(self._genes.one(chosen), self._regions)
 
 
 class Population:
@@ -155,7 +155,7 @@ class Population:
         if generation % _FORGET_EVERY == 0:
             state.registry.forget_dead(genes)
         if state.best is None or scores[order[0]] > state.best_fitness:
-            best = state.genes.take(order[:1])
+            best = state.genes.one(order[0])
             state = state._replace(best=best, best_fitness=float(scores[order[0]]))
         self._state = state._replace(generation=generation, genes=genes, species=species)
         self._networks = None

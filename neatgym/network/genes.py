@@ -58,6 +58,12 @@ class Genes(NamedTuple):
             self.nodes.take(nodes), self.links.take(links), node_start, link_start, *self[4:]
         )
 
+    def one(self, index: int) -> "Genes":
+        """A copy of one genome. `take` gives the same, but is slow to start."""
+        nodes = self.nodes[self.node_start[index] : self.node_start[index + 1]].copy()
+        links = self.links[self.link_start[index] : self.link_start[index + 1]].copy()
+        return Genes(nodes, links, np.array((0, len(nodes))), np.array((0, len(links))), *self[4:])
+
     def link_ends(self) -> tuple[np.ndarray, np.ndarray]:
         """For every link, the positions in `nodes` of its source and of its target."""
         base = np.repeat(self.node_start[:-1], np.diff(self.link_start))

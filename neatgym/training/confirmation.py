@@ -8,7 +8,7 @@ import numpy as np
 
 from neatgym.config import Config
 from neatgym.scores import deviation
-from neatgym.training.race import Play
+from neatgym.training.race import Play, Race
 from neatgym.training.seeds import CONFIRMATION, EpisodeSeeds
 from neatgym.training.standing import Standing
 from neatgym.training.validation import Holder, depth
@@ -38,6 +38,16 @@ class Bar(NamedTuple):
         unseen = min(hidden / lead if lead else math.inf, _USERS_EPISODES)
         z = NormalDist().inv_cdf(self.risk / _LOOKS_AN_ATTEMPT)
         return max(_FEWEST, unseen, (z * spread / spare) ** 2 if spread else 0)
+
+
+def bad_return(first: Race, cut: int, limit: int) -> float:
+    """What an episode that goes wrong returns: the median of the first generation.
+
+    Where the race cut all of a genome's episodes short, its losses would have gone on.
+    """
+    means = np.nan_to_num(first.first_means, posinf=0, neginf=0)
+    losing = (first.first_lengths == cut) & (means < 0)
+    return float(np.median(np.where(losing, means * (limit / max(cut, 1)), means)))
 
 
 def _drift(holder: Holder, real: np.ndarray, failure: float) -> tuple[bool, bool]:

@@ -31,6 +31,7 @@ class Race(NamedTuple):
     fitness: np.ndarray
     stage: np.ndarray
     first_means: np.ndarray  # plain mean returns in the stage that all played
+    first_lengths: np.ndarray  # likewise
     leaders: np.ndarray  # the finalists, best first
     best: float  # the leader's plain mean return
     episodes: int  # that a finalist played
@@ -113,14 +114,12 @@ def run_race(
         with np.errstate(invalid="ignore", over="ignore"):
             means = returns.mean(axis=1)
         if number == 0:
-            first_means = means
+            first_means, first_lengths = means, lengths.mean(axis=1)
         stage[runners] += 1
         scores[runners] = (
             _shaped(fitness, returns, lengths, np.add(*field.sizes())) if fitness else means
         )
     require_finite(scores, population.generation + 1)
-    if population.generation == 0:
-        standing.failure = float(np.median(np.nan_to_num(first_means, posinf=0, neginf=0)))
     shortfall = config.race.signal - _reliability(returns)
     standing.effort = min(
         max(standing.effort * math.exp(_EFFORT_RATE * shortfall), 1.0), config.race.max_effort
@@ -128,4 +127,5 @@ def run_race(
     everyone = ranking(scores, stage, rng)[0]
     leading = means[runners == everyone[0]]
     best = float(leading[0] if len(leading) else first_means[everyone[0]])
-    return Race(scores, stage, first_means, everyone[: len(runners)], best, returns.shape[1])
+    finalists = everyone[: len(runners)]
+    return Race(scores, stage, first_means, first_lengths, finalists, best, returns.shape[1])

@@ -1,10 +1,12 @@
 """Places a network's nodes in layers, from inputs on the left to outputs on the right."""
 
+import math
+
 import numpy as np
 
 from neatgym.evolution.genome import Genome
 
-_SWEEPS = 6
+_SWEEPS, _LONGEST_COLUMN = 6, 24
 MOST_IDLE_INPUTS = 32  # beyond this many inputs, those that nothing reads are left out
 
 
@@ -43,9 +45,16 @@ def layers(genome: Genome) -> list[list[int]]:
     return columns
 
 
+def _wrapped(layer: list[int]) -> list[list[int]]:
+    """A long layer as several columns side by side, so that a drawing is not one thin strip."""
+    count = math.ceil(len(layer) / _LONGEST_COLUMN)
+    return [layer[first::count] for first in range(count)]
+
+
 def positions(genome: Genome) -> tuple[dict[int, tuple[float, float]], float, float]:
     """Each node's (x, y) in inches, and the width and height that they span."""
-    columns = layers(genome)
+    inputs, *inner, outputs = layers(genome)
+    columns = [inputs, *(part for layer in inner for part in _wrapped(layer)), outputs]
     links = genome.size[1]
     height = max(0.56 * max(map(len, columns)), min(0.55 * links**0.5, 12), 1.3)
     step = max(3.6 / (len(columns) - 1), 1.0 if len(columns) > 8 else 1.4)

@@ -1,5 +1,6 @@
 """Puts the network beside a replay's frames, lit by its live activations."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from neatgym.viz.layout import positions
 from neatgym.viz.style import BLUE, RED, styled
 
 _LEAST_HEIGHT, _MOST_HEIGHT, _MOST_WIDTH = 400, 900, 1400  # pixels
+_LEAST_DPI = 12  # below this, letters have no pixels and FreeType refuses them
 
 
 class NetworkOverlay:
@@ -22,7 +24,9 @@ class NetworkOverlay:
         figure = network_figure(policy)
         width, height = figure.get_size_inches()
         wanted = max(scene_height, _LEAST_HEIGHT, min(70 * height, _MOST_HEIGHT))
-        figure.set_dpi(min(wanted / height, _MOST_WIDTH / width, 110))
+        dpi = min(wanted / height, _MOST_WIDTH / width, 110)
+        shrink = math.ceil(_LEAST_DPI / dpi)
+        figure.set_dpi(dpi * shrink)
         for disc in figure.axes[0].patches:  # a region's colour moves to the rim
             if disc.get_facecolor() != (1, 1, 1, 1):
                 disc.set(edgecolor=disc.get_facecolor(), facecolor="white", linewidth=3.5)
@@ -30,11 +34,11 @@ class NetworkOverlay:
         with styled():
             canvas.draw()
         self._policy = policy
-        self._base = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
+        self._base = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3]).reduce(shrink)
         places = positions(policy.genome)[0]
-        pixels = figure.axes[0].transData.transform(list(places.values()))
+        pixels = figure.axes[0].transData.transform(list(places.values())) / shrink
         self._centres = {at: (x, self._base.height - y) for at, (x, y) in zip(places, pixels)}
-        self._radius = RADIUS * figure.dpi - 2
+        self._radius = max(RADIUS * dpi - 2, 1)
 
     def beside(self, scene: np.ndarray, observation: Any) -> np.ndarray:
         glow = np.tanh(np.nan_to_num(self._policy.node_values(observation)))

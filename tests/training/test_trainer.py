@@ -186,6 +186,13 @@ def test_without_a_recipe_the_gymnasium_engine_has_general_settings():
         assert config.mutation == Config().mutation
 
 
+@pytest.mark.parametrize("cut", [0, 20])
+def test_cutting_training_episodes_does_not_hide_what_a_failure_costs(cut):
+    trainer = Trainer("MountainCar-v0", {"race": {"max_steps": cut}}, recipe=False)
+    trainer.train(generations=1)
+    assert trainer._state.standing.failure == -200
+
+
 def test_settings_stack_on_the_recipe():
     tuned = Trainer("LunarLander-v3").config
     mine = Trainer("LunarLander-v3", Config.from_dict({"mutation": {"rewire": 0.5}})).config

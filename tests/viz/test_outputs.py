@@ -184,3 +184,12 @@ def test_the_report_opens_in_chromium_without_errors_or_requests(cartpole_run, t
     assert "default-src 'none'" in done.stdout and "CONSOLE" not in done.stderr
     sources = re.findall(r'(?:src|href)="([^"]{5})', done.stdout)
     assert len(sources) == 8 and set(sources) == {"data:"}
+
+
+@pytest.mark.parametrize(
+    ("env", "sizes"), [("Taxi-v4", (500, 6, 150)), ("CartPole-v1", (4, 2, 0))], ids=["tall", "tiny"]
+)
+def test_the_network_beside_a_replay_fits_whatever_its_size(env, sizes):
+    policy = NeatPolicy.from_genome(random_genome(*sizes, seed=0), env)
+    replay(policy, "a.gif", network=True, env_kwargs={"max_episode_steps": 2})
+    assert 400 <= Image.open("a.gif").height <= 901
