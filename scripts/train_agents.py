@@ -28,7 +28,7 @@ PLANS = {
     "CartPole-v1": Plan(2e7),
     "LunarLander-v3": Plan(1e9),
     "LunarLanderContinuous-v3": Plan(3e8),
-    "Acrobot-v1": Plan(1.7e9),
+    "Acrobot-v1": Plan(1.4e9),
     "MountainCar-v0": Plan(4e8),
     "MountainCarContinuous-v0": Plan(2e8),
     "Pendulum-v1": Plan(4e9, episodes=10_000),
