@@ -56,15 +56,41 @@ def bare_rate(env_id, seconds=1.5):
     return steps / (time.perf_counter() - started)
 
 
-def whole_generations(env_id, settings=None, seed=0, budget=None, **options):
-    """Steps a second from the first generation on, and how full the SIMD lanes were."""
+def recorded_actions(policy, env_id, seed):
+    env, actions, done = gym.make(env_id), [], False
+    observation = env.reset(seed=seed)[0]
+    while not done:
+        action = policy.predict(observation)[0]
+        actions.append(int(action) if np.ndim(action) == 0 else action)
+        observation, _, ended, cut, _ = env.step(action)
+        done = ended or cut
+    return actions
+
+
+def replay_rate(env_id, episodes):
+    """Steps a second of a bare loop that repeats these episodes' actions."""
+    env, started = gym.make(env_id), time.perf_counter()
+    for seed, actions in enumerate(episodes):
+        env.reset(seed=seed)
+        for action in actions:
+            env.step(action)
+    return sum(map(len, episodes)) / (time.perf_counter() - started)
+
+
+def whole_generations(env_id, settings=None, seed=0, seconds=None, sample=None, **options):
+    """Steps a second of 50 generations or `seconds`, and how full the SIMD lanes were.
+
+    A list given as `sample` gets some policies of every generation.
+    """
     trainer = Trainer(env_id, settings, seed, **options)
-    stop = budget or {"generations": 50}
 
     def done(stats):  # raising skips the test on the real environment, which is not timed
-        if stats.generation >= stop.get("generations", np.inf) or stats.search_seconds >= stop.get(
-            "seconds", np.inf
-        ):
+        if sample is not None:
+            best = trainer.champion
+            sample.extend(
+                NeatPolicy(g, best.interface, best.env) for g in trainer.population.genomes[::10]
+            )
+        if stats.search_seconds >= seconds if seconds else stats.generation == 50:
             raise StopIteration(stats)
 
     try:
@@ -93,16 +119,14 @@ def sizes(args):
     """Compiled lander, with networks and populations that nothing was tuned to."""
     for nodes in (5, 50, 500):
         settings = {"regions": [{"name": "hidden", "nodes": nodes}]}
-        rate, full = whole_generations(LANDER, settings, budget={"seconds": 1.5})
+        rate, full = whole_generations(LANDER, settings, seconds=1.5)
         links = 32 + 12 * nodes
         show(
             f"{nodes} hidden nodes, {links} links",
             f"{compact(rate)}/s, {compact(rate * links)} links/s, lanes {full:.0%} full",
         )
     for size in (50, 500, 5000, 50_000):
-        rate, full = whole_generations(
-            LANDER, {"population": {"size": size}}, budget={"seconds": 1.5}
-        )
+        rate, full = whole_generations(LANDER, {"population": {"size": size}}, seconds=1.5)
         show(f"population {size:,}", f"{compact(rate)}/s, lanes {full:.0%} full")
 
 
@@ -222,12 +246,19 @@ def engine(args):
     """Gymnasium engine, against a bare loop running on each core at once."""
     from distributed import LocalCluster
 
-    options = {"engine": "gymnasium", "recipe": False, "budget": {"seconds": 30}}
+    options = {"engine": "gymnasium", "recipe": False, "seconds": 30}
     for env_id in (CLASSIC[0], "Swimmer-v5", "BipedalWalker-v3", LANDER):
         before = sum(elsewhere(bare_rate, env_id, 3, copies=core_count()))
-        rate, _ = whole_generations(env_id, **options)
+        rate, _ = whole_generations(env_id, sample=(policies := []), **options)
         bare = (before + sum(elsewhere(bare_rate, env_id, 3, copies=core_count()))) / 2
-        show(env_id, f"{compact(rate)}/s = {rate / bare:.0%} of {compact(bare)}/s")
+        chosen = enumerate(policies[:: max(1, len(policies) // 45)])
+        episodes = [recorded_actions(policy, env_id, seed) for seed, policy in chosen]
+        alike = sum(elsewhere(replay_rate, env_id, episodes, copies=core_count()))
+        show(
+            env_id,
+            f"{compact(rate)}/s = {rate / bare:.0%} of {compact(bare)}/s with random actions, "
+            f"{rate / alike:.0%} of {compact(alike)}/s with those of its own genomes",
+        )
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=core_count(), **local) as cluster:
         on_dask, _ = whole_generations(LANDER, cluster=cluster.scheduler_address, **options)
@@ -242,7 +273,7 @@ def general(args):
         ("InvertedPendulum-v5", 950, 100),
         ("Swimmer-v5", 340, 100),
     ):
-        for seed in range(min(args.seeds, 3)):
+        for seed in range(min(args.seeds, 2)):
             result = Trainer(env_id, seed=seed, recipe=False).train(seconds=180, target=goal)
             show(
                 f"{env_id}, goal {goal}, seed {seed}",

@@ -112,7 +112,7 @@ class Dispatcher:
                 size = size or pool.size()
                 while given < count and len(self._pending) < 2 * size:
                     # Tasks shrink towards the end, so that all workers finish together.
-                    share = (count - given) * min(self._job_seconds, 1e3) / (3 * size)
+                    share = (count - given) * min(self._job_seconds, 1e3) / (2 * size)
                     jobs = take(
                         min(max(share, pool.least_seconds), _LONGEST_TASK, self._timeout / 4)
                     )

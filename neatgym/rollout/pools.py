@@ -28,7 +28,7 @@ class Pool(Protocol):
 class LocalPool:
     """Spawned processes. They need no `__main__` guard, and end when their parent does."""
 
-    least_seconds = 0.008
+    least_seconds = 0.015
 
     def __init__(self, workers: int) -> None:
         import loky
