@@ -4,6 +4,7 @@ import pty
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -123,16 +124,13 @@ def test_a_terminal_gets_a_live_display_and_a_pipe_gets_plain_lines(cli):
         assert word in live and word in plain
 
 
-def test_tensorboard_reads_the_log(cli):
+def test_tensorboard_reads_the_log(cli, monkeypatch):
+    stopped_clock = SimpleNamespace(time=lambda: 1.8e9)  # both runs start within one second
+    monkeypatch.setattr("tensorboardX.event_file_writer.time", stopped_clock)
     cli(*"train Pendulum-v1 --generations 3 --tensorboard --out run".split())
     cli(*"resume run --generations 5 --tensorboard".split())
-    assert [e.step for e in EventAccumulator("run/tensorboard").Reload().Scalars("validation")] == [
-        1,
-        2,
-        3,
-        4,
-        5,
-    ]
+    events = EventAccumulator("run/tensorboard").Reload().Scalars("validation")
+    assert [event.step for event in events] == [1, 2, 3, 4, 5]
 
 
 def test_list_and_every_recipe(cli):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import time
 
 from neatgym.errors import import_extra
 from neatgym.storage.metrics import Stats
@@ -12,7 +13,13 @@ class TensorBoardLog:
 
     def __init__(self, folder: str | os.PathLike, done: int = 0) -> None:
         library = import_extra("tensorboardX", "tensorboard", "--tensorboard")
-        self._writer = library.SummaryWriter(os.fspath(folder), purge_step=done + 1, flush_secs=10)
+        # The library names a file by the second, and overwrites one of that name.
+        self._writer = library.SummaryWriter(
+            os.fspath(folder),
+            purge_step=done + 1,
+            flush_secs=10,
+            filename_suffix=f".{time.time_ns()}",
+        )
 
     def __call__(self, stats: Stats) -> None:
         numbers = {field.name: stats[field.name] for field in dataclasses.fields(stats)[1:]}
