@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
@@ -83,6 +84,8 @@ class RandomActor:
     def __init__(self, interface: Interface) -> None:
         self._interface = interface
         self.seen: dict[int, list[np.ndarray]] = {}
+        self.waits: list[float] = []  # seconds from each choice of actions to the next
+        self._acted = time.perf_counter()
 
     def open(self, slots: int) -> list[Callable[[Any], None]]:
         self._inputs = np.zeros((slots, self._interface.n_inputs), np.float32)
@@ -100,4 +103,7 @@ class RandomActor:
         self._seeds[slot], self.seen[seed] = seed, []
 
     def decide(self) -> Sequence:
-        return [space.sample() for space in self._spaces]
+        self.waits.append(time.perf_counter() - self._acted)
+        actions = [space.sample() for space in self._spaces]
+        self._acted = time.perf_counter()
+        return actions

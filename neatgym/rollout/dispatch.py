@@ -16,6 +16,7 @@ _LONGEST_TASK, _INLINE_TASK, _TICK = 0.5, 0.05, 0.1  # seconds
 _WORTH_WORKERS = 2.0  # seconds of work at which starting processes pays
 _ENOUGH_TO_GUESS = 8  # episodes
 _SOLO_TRIES = 2
+_ROUND_SHARE = 0.65  # of the jobs left, in each round of one task a worker
 
 
 class _Trouble(Exception):
@@ -86,9 +87,9 @@ class Dispatcher:
             known = math.isfinite(self._job_seconds)
             self._job_seconds = 0.7 * self._job_seconds + 0.3 * seconds if known else seconds
 
-        def take(seconds: float) -> range:
+        def take(most: int) -> range:
             nonlocal given
-            jobs = range(given, min(count, given + max(1, int(seconds / self._job_seconds))))
+            jobs = range(given, min(count, given + most))
             given = jobs.stop
             return jobs
 
@@ -98,7 +99,7 @@ class Dispatcher:
             and not (self._pool and self._pool.ready.done())
         ):
             self._poll()
-            jobs = take(_INLINE_TASK)
+            jobs = take(self._jobs_in(_INLINE_TASK))
             function, *arguments = task(jobs)
             finish(jobs, outcome := timed(function, self._bench, *arguments))
             self._inline_seconds += outcome[1]
@@ -106,16 +107,14 @@ class Dispatcher:
             if max(left, self._inline_seconds / 3) > _WORTH_WORKERS:
                 self.start_workers()
         size = 0
+        portions: list[int] = []
         while given < count or self._pending:
             try:
                 pool = self._ready_pool()
                 size = size or pool.size()
                 while given < count and len(self._pending) < 2 * size:
-                    # Tasks shrink towards the end, so that all workers finish together.
-                    share = (count - given) * min(self._job_seconds, 1e3) / (2 * size)
-                    jobs = take(
-                        min(max(share, pool.least_seconds), _LONGEST_TASK, self._timeout / 4)
-                    )
+                    portions = portions or [self._portion(count - given, size, pool)] * size
+                    jobs = take(portions.pop())
                     self._submit(pool, task(jobs), jobs)
                 for future in self._wait(self._timeout):
                     finish(self._pending[future], self._result(future, pool))
@@ -125,6 +124,16 @@ class Dispatcher:
                 self.close()
                 for jobs in (range(job, job + 1) for job in suspects):
                     store(jobs, self._alone(task(jobs), name(jobs.start), 1))
+
+    def _jobs_in(self, seconds: float) -> int:
+        return max(1, int(seconds / self._job_seconds))
+
+    def _portion(self, left: int, workers: int, pool: Pool) -> int:
+        """Jobs for each worker's next task. Tasks shrink, so that all workers finish together."""
+        even, least = math.ceil(left / workers), self._jobs_in(pool.least_seconds)
+        jobs = even if even < 2 * least else math.ceil(_ROUND_SHARE * even)
+        longest = self._jobs_in(min(_LONGEST_TASK, self._timeout / 4))
+        return min(max(jobs, least // 2), longest)
 
     def _alone(self, task: tuple, what: str, episodes: int) -> Any:
         """With nothing else in flight, trouble can only be this task's."""

@@ -1,6 +1,5 @@
 """A few episodes of random actions: what observations look like, and how an environment acts."""
 
-import time
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from neatgym.rollout.bench import BATCH, Bench, Habits
 
 SURVEY_STEPS = 200
 _CHECKED_EPISODES = 3
-_SLOW_STEP = 2e-4  # seconds; batching slower steps gains nothing, and costs memory
+_SLOW_STEP = 5e-5  # seconds; batching slower steps gains little, and crowds the caches
 
 
 class Survey(NamedTuple):
@@ -31,6 +30,7 @@ def survey(
         actor = RandomActor(interface)
         brief = replace(habits, limit=min(habits.limit, SURVEY_STEPS), **changes)  # type: ignore[arg-type]
         returns, _ = bench.play(actor, [0] * len(chosen), chosen, brief)
+        waits.extend(actor.waits)
         seen = [np.array(actor.seen[seed]) for seed in chosen]
         return [(steps, steps.tobytes() + total.tobytes()) for steps, total in zip(seen, returns)]
 
@@ -38,12 +38,12 @@ def survey(
         again = episodes(seeds[: len(expected)], **changes)
         return all(a[1] == b[1] for a, b in zip(expected, again))
 
-    started = time.perf_counter()
+    waits: list[float] = []
     reused = episodes(seeds, batch=1)
     observations = np.concatenate([steps for steps, _ in reused])
+    quick = np.median(waits) < _SLOW_STEP
     if not probe:
-        return Survey(observations, habits, True)
-    quick = (time.perf_counter() - started) / len(observations) < _SLOW_STEP
+        return Survey(observations, habits if quick else replace(habits, batch=1), True)
     alone = episodes(seeds[:_CHECKED_EPISODES], batch=1, fresh=True)
     repeats = agree(alone, batch=1, fresh=True)
     untouched = all(a[1] == b[1] for a, b in zip(alone, reused)) and agree(alone, batch=1)
