@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageDraw
 
 from neatgym.policy import NeatPolicy
 from neatgym.viz.drawing import RADIUS, network_figure
@@ -34,23 +34,24 @@ class NetworkOverlay:
         with styled():
             canvas.draw()
         self._policy = policy
-        self._base = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3]).reduce(shrink)
+        base = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3]).reduce(shrink)
         places = positions(policy.genome)[0]
-        pixels = figure.axes[0].transData.transform(list(places.values())) / shrink
-        self._centres = {at: (x, self._base.height - y) for at, (x, y) in zip(places, pixels)}
-        self._radius = max(RADIUS * dpi - 2, 1)
+        centres = figure.axes[0].transData.transform(list(places.values())) / shrink
+        owners = Image.new("I", base.size, -1)
+        pen = ImageDraw.Draw(owners)
+        for at, (x, y) in zip(places, centres):
+            pen.circle((x, base.height - y), max(RADIUS * dpi - 2, 1), int(at))
+        self._picture, nodes = np.array(base), np.asarray(owners)
+        self._discs = np.nonzero(nodes >= 0)
+        self._owners, self._unlit = nodes[self._discs], self._picture[self._discs]
 
     def beside(self, scene: np.ndarray, observation: Any) -> np.ndarray:
-        glow = np.tanh(np.nan_to_num(self._policy.node_values(observation)))
-        tint = Image.new("RGB", self._base.size, "white")
-        pen = ImageDraw.Draw(tint)
-        for at, centre in self._centres.items():
-            full = to_rgb(BLUE if glow[at] > 0 else RED)
-            shade = (round(255 * (1 - 0.8 * abs(glow[at]) * (1 - part))) for part in full)
-            pen.circle(centre, self._radius, tuple(shade))
-        parts = Image.fromarray(scene), ImageChops.multiply(self._base, tint)
-        height = max(part.height for part in parts)
-        whole = Image.new("RGB", (parts[0].width + parts[1].width, height), "white")
-        for left, part in zip((0, parts[0].width), parts):
-            whole.paste(part, (left, (height - part.height) // 2))
-        return np.asarray(whole)
+        glow = np.tanh(np.nan_to_num(self._policy.node_values(observation)))[:, None]
+        shades = 1 - 0.8 * np.abs(glow) * (1 - np.where(glow > 0, to_rgb(BLUE), to_rgb(RED)))
+        self._picture[self._discs] = self._unlit * shades[self._owners]
+        height = max(len(scene), len(self._picture))
+        whole = np.full((height, scene.shape[1] + self._picture.shape[1], 3), 255, np.uint8)
+        for left, part in ((0, scene), (scene.shape[1], self._picture)):
+            top = (height - len(part)) // 2
+            whole[top : top + len(part), left : left + part.shape[1]] = part
+        return whole

@@ -15,7 +15,7 @@ from neatgym.names import printable
 from neatgym.policy import NeatPolicy, PolicyLike, as_policy
 from neatgym.rollout.source import EnvLike, EnvSource
 from neatgym.scores import Scores
-from neatgym.viz.screens import Screen, video_file, window
+from neatgym.viz.screens import Screen, quiet_pygame, video_file, window
 
 
 class _Filmed(gym.Wrapper):
@@ -46,7 +46,6 @@ class _Filmed(gym.Wrapper):
 
 
 def _rendering(source: EnvSource) -> gym.Env:
-    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")  # or pygame complains of no sound card
     asks = source.spec is not None or source.is_live
     if not asks:
         parameters = inspect.signature(source.target).parameters.values()
@@ -79,10 +78,11 @@ def film(
         return screen(overlay.beside(frame, observation) if network else frame, fps)
 
     for seed in seeds:
-        env = _Filmed(_rendering(source), show)  # a new one each time, as in `evaluate`
-        fps = env.metadata.get("render_fps") or 30
-        with contextlib.nullcontext() if source.is_live else contextlib.closing(env):
-            scores = evaluate(policy, env, 1, seed)
+        with quiet_pygame():
+            env = _Filmed(_rendering(source), show)  # a new one each time, as in `evaluate`
+            fps = env.metadata.get("render_fps") or 30
+            with contextlib.nullcontext() if source.is_live else contextlib.closing(env):
+                scores = evaluate(policy, env, 1, seed)
         if env.trouble is not None:
             raise env.trouble
         if not env.watched:

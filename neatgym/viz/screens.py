@@ -77,11 +77,28 @@ def video_file(path: str | os.PathLike) -> Iterator[Screen]:
         yield stack.enter_context(gif(file) if kind == ".gif" else _mp4(scratch))
 
 
+def _headless() -> bool:
+    displays = "DISPLAY", "WAYLAND_DISPLAY"
+    return sys.platform == "linux" and not any(os.environ.get(name) for name in displays)
+
+
+@contextlib.contextmanager
+def quiet_pygame() -> Iterator[None]:
+    """Keeps it from printing errors about a missing sound card or screen."""
+    drivers = ["SDL_AUDIODRIVER", "SDL_VIDEODRIVER"] if _headless() else ["SDL_AUDIODRIVER"]
+    unset = [name for name in drivers if name not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "dummy"))
+    try:
+        yield
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
+
+
 @contextlib.contextmanager
 def window(title: str) -> Iterator[Screen]:
     advice = "Record a video in its place: --video replay.gif (or .mp4)."
-    displays = "DISPLAY", "WAYLAND_DISPLAY"
-    if sys.platform == "linux" and not any(os.environ.get(name) for name in displays):
+    if _headless():
         raise InputError(f"There is no screen to open a window on. {advice}")
     import pygame
 
