@@ -9,6 +9,7 @@ population of 50,000, a batch of 100,000, a run of 5,000 generations, or 1,000 e
 import argparse
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -124,11 +125,17 @@ def row(name, cells):
 
 def commands():
     """Whole processes: small with an empty cache, then the median of three for each size."""
+
+    def seconds(words, cache=None):
+        if words[0] == "compare":  # or it would reuse its finished runs
+            shutil.rmtree("versus", ignore_errors=True)
+        return command(*words, cache=cache)[0]
+
     for line in COMMANDS:
         sized = [text.split() for (text,) in in_both_sizes(line)]
         with tempfile.TemporaryDirectory() as cache:
-            cold = command(*sized[0], cache=cache)[0]
-        row(line, [cold, *(median(command(*words)[0] for _ in range(3)) for words in sized)])
+            cold = seconds(sized[0], cache)
+        row(line, [cold, *(median(seconds(words) for _ in range(3)) for words in sized)])
 
 
 def calls():

@@ -21,6 +21,7 @@ class Plan(NamedTuple):
     steps: float
     seeds: int = 5  # 0, 1, 2 and so on
     episodes: int = 1000  # of the real environment, from seed 0, which no training stream has
+    pruning_episodes: int = 16_384
     target: str | None = None
 
 
@@ -28,14 +29,14 @@ PLANS = {
     "CartPole-v1": Plan(2e7),
     "LunarLander-v3": Plan(1e9),
     "LunarLanderContinuous-v3": Plan(3e8),
-    "Acrobot-v1": Plan(1.4e9),
+    "Acrobot-v1": Plan(1.7e9),
     "MountainCar-v0": Plan(4e8),
     "MountainCarContinuous-v0": Plan(2e8),
     "Pendulum-v1": Plan(4e9, episodes=10_000),
-    "neatgym/DoublePole-v0": Plan(1e9, episodes=1, target="auto"),
+    "neatgym/DoublePole-v0": Plan(1e9, episodes=1, pruning_episodes=1, target="auto"),
     "neatgym/MultiPendulum-v0": Plan(1.5e8),
-    "Swimmer-v5": Plan(8e5, seeds=1, episodes=100),
-    "BipedalWalker-v3": Plan(6_318_375, seeds=1, episodes=100),  # 20 minutes on one core
+    "Swimmer-v5": Plan(2.5e6, pruning_episodes=64),
+    "BipedalWalker-v3": Plan(1.2e7, seeds=1, pruning_episodes=64),
 }
 
 
@@ -47,9 +48,7 @@ def keep_median(env_id, results, plan):
     """Prune and score every seed's champion, and write the median one with that score."""
     champions = []
     for result in results:
-        champion = result.champion
-        if result.engine == "compiled":  # elsewhere, the episodes that pruning needs take hours
-            champion = prune(champion, episodes=1 if plan.episodes == 1 else 16_384)
+        champion = prune(result.champion, episodes=plan.pruning_episodes)
         champion.test = evaluate(champion, episodes=plan.episodes)
         champions.append(champion)
     champions.sort(key=lambda champion: (champion.test.mean, -champion.genome.size[1]))
