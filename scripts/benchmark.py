@@ -2,7 +2,7 @@
 
 python scripts/benchmark.py [PART ...] [--seeds N]
 
-Run it on an idle machine. All parts together take about 45 minutes on 2 cores.
+Run it on an idle machine. All parts together take about 25 minutes on 2 cores.
 """
 
 import argparse
