@@ -12,6 +12,10 @@ def compact(number: float) -> str:
     return f"{number:.3g}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def duration(seconds: float) -> str:
     if not math.isfinite(seconds):
         return "no limit"

@@ -12,7 +12,7 @@ import numpy as np
 
 from neatgym.baselines.terms import TEST_SEED, Run, Terms
 from neatgym.scores import finite_or_none, interval
-from neatgym.wording import compact, duration, score
+from neatgym.wording import compact, counted, duration, score
 
 OVER_BUDGET = "over budget"
 LEGEND = (
@@ -78,7 +78,7 @@ class Comparison:
 
     def facts(self) -> dict[str, str]:
         terms = self.terms
-        cores = f"{terms.workers} core{'s' * (terms.workers > 1)}"
+        cores = counted(terms.workers, "core")
         limits = [f"{terms.seconds:g} seconds"] if terms.seconds else []
         limits += [f"{terms.steps:,} steps"] if terms.steps else []
         return {

@@ -10,7 +10,7 @@ import typer
 
 from neatgym.cli import shell
 from neatgym.cli.shell import Env, EnvKwargs, EnvName, Json, Seconds, Sets, Steps, Workers
-from neatgym.wording import compact, duration
+from neatgym.wording import compact, counted, duration
 
 Generations = Annotated[int | None, typer.Option(help="Stop after this many generations in all.")]
 Target = Annotated[
@@ -50,11 +50,12 @@ def _train(
     else:
         outcome = f"{'Solved' if result.solved else 'Not solved'} (target {result.target:g})"
     return data, (
-        f"{outcome} after {result.generations:,} generations: {compact(result.env_steps)} steps, "
+        f"{outcome} after {counted(result.generations, 'generation')}: "
+        f"{compact(result.env_steps)} steps, "
         f"{duration(result.search_seconds)} of search, {duration(data['total_seconds'])} in all.\n"
         f"Test on {data['env']}: {result.test}\n"
-        f"Champion: {data['champion']} ({data['hidden_nodes']} hidden nodes, "
-        f"{data['connections']} connections)"
+        f"Champion: {data['champion']} ({counted(data['hidden_nodes'], 'hidden node')}, "
+        f"{counted(data['connections'], 'connection')})"
     )
 
 

@@ -21,7 +21,7 @@ from neatgym.viz.replay import film
 from neatgym.viz.screens import gif
 from neatgym.viz.style import chart, data_url, svg_url
 from neatgym.viz.summary import equations, facts
-from neatgym.wording import compact, duration
+from neatgym.wording import compact, counted, duration
 
 _REPLAY_FRAMES = 400
 
@@ -68,7 +68,7 @@ def report(
         path,
         "report.html",
         title=printable(champion.env.id),
-        facts=facts(champion) | {"Search": f"{last.generation:,} generations, {search}"},
+        facts=facts(champion) | {"Search": f"{counted(last.generation, 'generation')}, {search}"},
         charts={title: chart(draw) for title, draw in charts.items()},
         network=svg_url(network_figure(champion)),
         equations=equations(champion),

@@ -7,9 +7,13 @@ from gymnasium.spaces import Discrete
 from neatgym.names import formula, node_names, printable, used_inputs
 from neatgym.policy import NeatPolicy, PolicyLike, as_policy
 from neatgym.spaces import outline
-from neatgym.wording import with_arguments
+from neatgym.wording import counted, with_arguments
 
 MOST_CONNECTIONS = 80  # in a network whose equations are shown
+
+
+def _nodes(inputs: int, hidden: int, outputs: int) -> str:
+    return f"{counted(inputs, 'input')}, {hidden} hidden, {counted(outputs, 'output')}"
 
 
 def facts(policy: NeatPolicy) -> dict[str, str]:
@@ -18,8 +22,8 @@ def facts(policy: NeatPolicy) -> dict[str, str]:
     rows = {
         "Environment": with_arguments(policy.env.id, policy.env.kwargs),
         "Test score": str(policy.test or "not tested yet"),
-        "Network": f"{genome.n_inputs} inputs, {hidden} hidden, {genome.n_outputs} outputs, "
-        f"{links} connections",
+        "Network": f"{_nodes(genome.n_inputs, hidden, genome.n_outputs)}, "
+        + counted(links, "connection"),
     }
     if origin.seed is not None:
         rows["Trained"] = (
@@ -29,7 +33,7 @@ def facts(policy: NeatPolicy) -> dict[str, str]:
         kinds = [node.kind for node in genome.nodes if node.region == region]
         if kinds:
             counts = (kinds.count(kind) for kind in ("input", "hidden", "output"))
-            rows[f"Region {region}"] = "{} inputs, {} hidden, {} outputs".format(*counts)
+            rows[f"Region {region}"] = _nodes(*counts)
     return {printable(key): printable(value) for key, value in rows.items()}
 
 
