@@ -19,6 +19,19 @@ from neatgym.training.seeds import VALIDATION, EpisodeSeeds
 _FIRST_LOOK = 64  # episodes; enough to see that most connections are needed
 
 
+def _folded(genome: Genome) -> Genome:
+    """Nodes that no input reaches have one value, which moves into their readers' biases."""
+    genes, constant = genome.genes.one(0), np.zeros(len(genome.genes.nodes), bool)
+    for unit in genome.network.units(0):
+        constant[unit.node] = constant[unit.sources].all()
+    values = genome.network.activate(np.zeros((1, genome.n_inputs)), all_nodes=True)[0, 0]
+    needless = genes.links["enabled"] & constant[genes.links["source"]]
+    links = genes.links[needless]
+    np.add.at(genes.nodes["bias"], links["target"], links["weight"] * values[links["source"]])
+    genes.links["enabled"][needless] = False
+    return Genome(genes, genome.regions)
+
+
 def prune(
     policy: PolicyLike,
     env: EnvLike | None = None,
@@ -28,7 +41,8 @@ def prune(
     """An untested copy without each connection whose loss does not lower the mean return.
 
     The weakest connections are tried first, more at a time while they prove needless. All trials
-    use the same episodes, on the compiled engine where there is one.
+    use the same episodes, on the compiled engine where there is one. Nodes whose value never
+    changes become biases.
     """
     champion = as_policy(policy)
     facts = env_for(champion, env, env_kwargs)
@@ -36,18 +50,20 @@ def prune(
     engine = make_engines(facts, twin, EnvSettings(), core_count(), None, lambda: None)[0]
     seeds = EpisodeSeeds(2**61).take(VALIDATION, 0, whole_number("episodes", episodes, 1))
 
-    def returns(genome: Genome, count: int) -> np.ndarray:
-        return engine.play(champion.interface, genome.network, seeds[:count]).returns[0]
+    def returns(genome: Genome, chosen: np.ndarray) -> np.ndarray:
+        return engine.play(champion.interface, genome.network, chosen).returns[0]
 
     def harmless(trial: Genome) -> bool:
-        glimpse = returns(trial, _FIRST_LOOK) - before[:_FIRST_LOOK]
-        hopeless = glimpse.mean() + 3 * glimpse.std() / len(glimpse) ** 0.5 < 0
-        return not hopeless and returns(trial, len(seeds)).mean() >= before.mean()
+        first, rest = returns(trial, seeds[:_FIRST_LOOK]), seeds[_FIRST_LOOK:]
+        gain = first - before[:_FIRST_LOOK]
+        if gain.mean() + 3 * gain.std() / len(gain) ** 0.5 < 0:
+            return False
+        return np.append(first, returns(trial, rest) if len(rest) else []).mean() >= before.mean()
 
     genome, block = champion.genome, 1
     untried = np.argsort(np.abs(genome.genes.links["weight"]))
     with contextlib.closing(engine):
-        before = returns(genome, len(seeds))
+        before = returns(genome, seeds)
         while len(untried):
             trial = Genome(genome.genes.one(0), genome.regions)
             trial.genes.links["enabled"][untried[:block]] = False
@@ -57,4 +73,5 @@ def prune(
                 block //= 2
             else:
                 untried = untried[1:]
-    return NeatPolicy(genome.trimmed(), champion.interface, champion.env, None, champion.origin)
+    genome = _folded(genome).trimmed()
+    return NeatPolicy(genome, champion.interface, champion.env, None, champion.origin)

@@ -3,7 +3,7 @@ import pytest
 import train_agents
 from reference import build, enabled, plain_loop
 
-from neatgym import NeatPolicy
+from neatgym import Genome, NeatPolicy
 from neatgym.pruning import prune
 
 FILES = sorted(train_agents.AGENTS.glob("*.json"))
@@ -29,3 +29,14 @@ def test_pruning_keeps_what_is_needed_and_drops_the_rest():
     pruned = prune(NeatPolicy.from_genome(build(4, 2, needed | idle, [6]), "CartPole-v1"))
     assert enabled(pruned.genome) == needed
     assert plain_loop(pruned, "CartPole-v1", range(5)).min() == 500
+
+
+def test_pruning_turns_constant_nodes_into_biases():
+    links = {(1, 2): 30.0, (3, 4): 1.5, (4, 2): 2.0}
+    data = build(2, 1, links, [3, 4], activation="tanh").to_dict()
+    data["nodes"][2]["bias"], data["nodes"][3]["bias"] = -1.25, 0.5
+    # The output's own bias alone would drive the car left for good, so the chain is needed.
+    whole = Genome.from_dict(data)
+    pruned = prune(NeatPolicy.from_genome(whole, "MountainCarContinuous-v0")).genome
+    assert pruned.size == (0, 1)
+    assert pruned.nodes[2].bias == pytest.approx(-1.25 + 2 * np.tanh(1.5 * np.tanh(0.5)), abs=1e-5)
