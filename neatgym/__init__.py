@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from neatgym.registration import register_with_gymnasium
+from neatgym.sims.registry import register_with_gymnasium
 
 __version__ = "0.2.0"
 
@@ -12,12 +12,12 @@ _HOMES = {
     "Config": "config",
     "Genome": "evolution.genome",
     "InputError": "errors",
-    "NeatPolicy": "policy",
+    "NeatPolicy": "policy.neat_policy",
     "Population": "evolution.population",
     "RunError": "errors",
-    "Sim": "sims.sim",
-    "Trainer": "trainer",
-    "evaluate": "evaluation",
+    "Sim": "compiler.sim",
+    "Trainer": "training.trainer",
+    "evaluate": "policy.evaluation",
 }
 __all__ = [
     "Config",
@@ -32,14 +32,14 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from neatgym.compiler.sim import Sim
     from neatgym.config import Config
     from neatgym.errors import InputError, RunError
-    from neatgym.evaluation import evaluate
     from neatgym.evolution.genome import Genome
     from neatgym.evolution.population import Population
-    from neatgym.policy import NeatPolicy
-    from neatgym.sims.sim import Sim
-    from neatgym.trainer import Trainer
+    from neatgym.policy.evaluation import evaluate
+    from neatgym.policy.neat_policy import NeatPolicy
+    from neatgym.training.trainer import Trainer
 
 
 def __getattr__(name: str) -> Any:

@@ -4,9 +4,9 @@ from typing import Any
 
 import gymnasium as gym
 
-from neatgym.recipes import recipe_ids
-from neatgym.rollout.source import extra_for
+from neatgym.environment.factory import extra_for
 from neatgym.rollout.twins import compiled_ids
+from neatgym.training.recipes import recipe_ids
 
 
 def environments() -> list[dict[str, Any]]:

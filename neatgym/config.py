@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 import tomli_w
 from pydantic import Field, field_validator, model_validator
 
+from neatgym.common.files import read_text
+from neatgym.common.schema import Schema
 from neatgym.errors import InputError
-from neatgym.files import read_text
-from neatgym.schema import Schema
 
 Activation = Literal[
     "sigmoid", "tanh", "relu", "leaky_relu", "step", "gaussian", "linear", "softplus"

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from neatgym.config import EnvSettings
+from neatgym.environment.factory import EnvLike
 from neatgym.errors import whole_number
-from neatgym.evaluation import env_for
 from neatgym.evolution.genome import Genome
-from neatgym.policy import NeatPolicy, PolicyLike, as_policy
-from neatgym.rollout.choice import choose, make_engines
+from neatgym.policy.evaluation import env_for
+from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
 from neatgym.rollout.engine import core_count
-from neatgym.rollout.source import EnvLike
+from neatgym.rollout.engines import choose, make_engines
 from neatgym.training.seeds import VALIDATION, EpisodeSeeds
 
 _FIRST_LOOK = 64  # episodes; enough to see that most connections are needed
@@ -25,10 +25,14 @@ def _folded(genome: Genome) -> Genome:
     for unit in genome.network.units(0):
         constant[unit.node] = constant[unit.sources].all()
     values = genome.network.activate(np.zeros((1, genome.n_inputs)), all_nodes=True)[0, 0]
-    needless = genes.links["enabled"] & constant[genes.links["source"]]
-    links = genes.links[needless]
-    np.add.at(genes.nodes["bias"], links["target"], links["weight"] * values[links["source"]])
-    genes.links["enabled"][needless] = False
+    needless = genes.connections["enabled"] & constant[genes.connections["source"]]
+    connections = genes.connections[needless]
+    np.add.at(
+        genes.nodes["bias"],
+        connections["target"],
+        connections["weight"] * values[connections["source"]],
+    )
+    genes.connections["enabled"][needless] = False
     return Genome(genes, genome.regions)
 
 
@@ -51,7 +55,7 @@ def prune(
     seeds = EpisodeSeeds(2**61).take(VALIDATION, 0, whole_number("episodes", episodes, 1))
 
     def returns(genome: Genome, chosen: np.ndarray) -> np.ndarray:
-        return engine.play(champion.interface, genome.network, chosen).returns[0]
+        return engine.play(champion.preprocessor, genome.network, chosen).returns[0]
 
     def harmless(trial: Genome) -> bool:
         first, rest = returns(trial, seeds[:_FIRST_LOOK]), seeds[_FIRST_LOOK:]
@@ -61,12 +65,12 @@ def prune(
         return np.append(first, returns(trial, rest) if len(rest) else []).mean() >= before.mean()
 
     genome, block = champion.genome, 1
-    untried = np.argsort(np.abs(genome.genes.links["weight"]))
+    untried = np.argsort(np.abs(genome.genes.connections["weight"]))
     with contextlib.closing(engine):
         before = returns(genome, seeds)
         while len(untried):
             trial = Genome(genome.genes.one(0), genome.regions)
-            trial.genes.links["enabled"][untried[:block]] = False
+            trial.genes.connections["enabled"][untried[:block]] = False
             if trial.size == genome.size or harmless(trial):
                 genome, untried, block = trial, untried[block:], 2 * block
             elif block > 1:
@@ -74,4 +78,4 @@ def prune(
             else:
                 untried = untried[1:]
     genome = _folded(genome).trimmed()
-    return NeatPolicy(genome, champion.interface, champion.env, None, champion.origin)
+    return NeatPolicy(genome, champion.preprocessor, champion.env, None, champion.origin)

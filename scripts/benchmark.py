@@ -22,8 +22,8 @@ import peer
 from timings import AGENTS, ONE_ROUND, command
 
 from neatgym import NeatPolicy, Population, Trainer, evaluate
+from neatgym.common.formatting import compact
 from neatgym.rollout.engine import core_count
-from neatgym.wording import compact
 
 CLASSIC = "CartPole-v1", "Pendulum-v1", "Acrobot-v1", "MountainCar-v0", "MountainCarContinuous-v0"
 LANDER = "LunarLander-v3"
@@ -88,7 +88,7 @@ def whole_generations(env_id, settings=None, seed=0, seconds=None, sample=None, 
         if sample is not None:
             best = trainer.champion
             sample.extend(
-                NeatPolicy(g, best.interface, best.env) for g in trainer.population.genomes[::10]
+                NeatPolicy(g, best.preprocessor, best.env) for g in trainer.population.genomes[::10]
             )
         if stats.search_seconds >= seconds if seconds else stats.generation == 50:
             raise StopIteration(stats)
@@ -120,10 +120,10 @@ def sizes(args):
     for nodes in (5, 50, 500):
         settings = {"regions": [{"name": "hidden", "nodes": nodes}]}
         rate, full = whole_generations(LANDER, settings, seconds=1.5)
-        links = 32 + 12 * nodes
+        connections = 32 + 12 * nodes
         show(
-            f"{nodes} hidden nodes, {links} links",
-            f"{compact(rate)}/s, {compact(rate * links)} links/s, lanes {full:.0%} full",
+            f"{nodes} hidden nodes, {connections} connections",
+            f"{compact(rate)}/s, {compact(rate * connections)} connections/s, lanes {full:.0%} full",
         )
     for size in (50, 500, 5000, 50_000):
         rate, full = whole_generations(LANDER, {"population": {"size": size}}, seconds=1.5)
@@ -170,7 +170,7 @@ def predict(args):
             for f, x in calls
         )
         show(
-            f"{env_id}, {policy.genome.size[1]} links",
+            f"{env_id}, {policy.genome.size[1]} connections",
             f"{ours:.2f} µs, neat-python {theirs:.2f} µs: {theirs / ours:.1f}x",
         )
 

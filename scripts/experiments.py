@@ -17,12 +17,12 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from neatgym import Config, Population, Trainer, evaluate
-from neatgym.recipes import recipe_for
+from neatgym.common.formatting import compact
+from neatgym.common.scores import interval
 from neatgym.rollout.engine import core_count
-from neatgym.scores import interval
-from neatgym.storage.folder import unused_folder
+from neatgym.storage.run_folder import unused_folder
+from neatgym.training.recipes import recipe_for
 from neatgym.viz.style import SERIES, log_x, styled
-from neatgym.wording import compact
 
 
 class Outcome(NamedTuple):

@@ -9,9 +9,9 @@ import gymnasium as gym
 import numpy as np
 
 from neatgym import NeatPolicy, Trainer, evaluate
-from neatgym.recipes import recipe_for
+from neatgym.compiler.random_stream import _unit, episode_keys
 from neatgym.sims import lander
-from neatgym.sims.stream import _unit, episode_keys
+from neatgym.training.recipes import recipe_for
 
 RECIPE = recipe_for("LunarLander-v3", "compiled")
 WIND = {"enable_wind": True}
@@ -62,7 +62,7 @@ def varied_policies(count, seed=100):
         def collect(stats, trainer=trainer):
             best = trainer.champion
             pool.append(best)
-            pool.append(NeatPolicy(trainer.population.genomes[-1], best.interface, best.env))
+            pool.append(NeatPolicy(trainer.population.genomes[-1], best.preprocessor, best.env))
 
         trainer.train(generations=40, callback=collect)
     means = np.array([evaluate(policy, compiled_lander, 64, 10**6).mean for policy in pool])

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from neatgym import NeatPolicy, Trainer, evaluate
+from neatgym.common.formatting import compact
 from neatgym.pruning import prune
-from neatgym.wording import compact
 
 AGENTS = Path(__file__).parents[1] / "agents"
 
@@ -72,7 +72,7 @@ def main():
     parser.add_argument("--score", action="store_true")
     args = parser.parse_args()
     if not args.score:
-        print("| Environment | Median | Worst | Seed | Hidden / links | Steps | Seconds |")
+        print("| Environment | Median | Worst | Seed | Hidden / connections | Steps | Seconds |")
     for env_id in args.envs:
         plan = PLANS[env_id]
         if args.score:

@@ -38,8 +38,8 @@ def slow_outputs(genome, x):
     def value(identity):
         if identity < len(x):
             return float(x[identity])
-        links = [c for c in genome.connections if c.enabled and c.target == identity]
-        total = nodes[identity].bias + sum(c.weight * value(c.source) for c in links)
+        connections = [c for c in genome.connections if c.enabled and c.target == identity]
+        total = nodes[identity].bias + sum(c.weight * value(c.source) for c in connections)
         return FUNCTIONS[nodes[identity].activation](total)
 
     return [value(node.id) for node in genome.nodes if node.kind == "output"]
@@ -61,15 +61,17 @@ def check_invariants(genome):
     assert all(s in ids and t in ids and t >= genome.n_inputs for s, t in pairs)
     assert all(math.isfinite(c.weight) for c in genome.connections)
     assert all(math.isfinite(node.bias) for node in genome.nodes)
-    links = set(enabled(genome))
-    while links:  # an acyclic graph always has a link whose source nothing feeds
-        fed = {target for _, target in links}
-        free = {link for link in links if link[0] not in fed}
-        assert free, f"a cycle among {links}"
-        links -= free
+    connections = set(enabled(genome))
+    while connections:  # an acyclic graph always has a connection whose source nothing feeds
+        fed = {target for _, target in connections}
+        free = {connection for connection in connections if connection[0] not in fed}
+        assert free, f"a cycle among {connections}"
+        connections -= free
 
 
-def build(n_inputs, n_outputs, links, hidden_ids=(), off=(), regions=None, activation="linear"):
+def build(
+    n_inputs, n_outputs, connections, hidden_ids=(), off=(), regions=None, activation="linear"
+):
     """A genome from {(source, target): weight}."""
     kinds = ["input"] * n_inputs + ["output"] * n_outputs + ["hidden"] * len(hidden_ids)
     nodes = [
@@ -84,7 +86,7 @@ def build(n_inputs, n_outputs, links, hidden_ids=(), off=(), regions=None, activ
     ]
     connections = [
         {"source": s, "target": t, "weight": w, "enabled": (s, t) not in off, "innovation": n}
-        for n, ((s, t), w) in enumerate(links.items())
+        for n, ((s, t), w) in enumerate(connections.items())
     ]
     return Genome.from_dict({"nodes": nodes, "connections": connections})
 
@@ -94,13 +96,13 @@ def random_genome(n_inputs, n_outputs, n_hidden, seed, fan_in=4):
     rng, names = np.random.default_rng(seed), list(FUNCTIONS)
     outputs = list(range(n_inputs, n_inputs + n_outputs))
     inner = (n_inputs + n_outputs + rng.permutation(n_hidden)).tolist()
-    order, links = [*range(n_inputs), *inner, *outputs], {}
+    order, connections = [*range(n_inputs), *inner, *outputs], {}
     for place in range(n_inputs, len(order)):
         for source in rng.choice(order[:place], min(fan_in, place), replace=False).tolist():
-            links[source, order[place]] = rng.normal(0, 0.6)
-    for node in set(inner) - {source for source, _ in links}:
-        links[node, outputs[node % n_outputs]] = rng.normal(0, 0.3)
-    data = build(n_inputs, n_outputs, links, sorted(inner)).to_dict()
+            connections[source, order[place]] = rng.normal(0, 0.6)
+    for node in set(inner) - {source for source, _ in connections}:
+        connections[node, outputs[node % n_outputs]] = rng.normal(0, 0.3)
+    data = build(n_inputs, n_outputs, connections, sorted(inner)).to_dict()
     for node in data["nodes"][n_inputs:]:
         node["bias"] = rng.normal(0, 0.3)
         if node["kind"] == "hidden":

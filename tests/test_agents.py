@@ -32,8 +32,8 @@ def test_pruning_keeps_what_is_needed_and_drops_the_rest():
 
 
 def test_pruning_turns_constant_nodes_into_biases():
-    links = {(1, 2): 30.0, (3, 4): 1.5, (4, 2): 2.0}
-    data = build(2, 1, links, [3, 4], activation="tanh").to_dict()
+    connections = {(1, 2): 30.0, (3, 4): 1.5, (4, 2): 2.0}
+    data = build(2, 1, connections, [3, 4], activation="tanh").to_dict()
     data["nodes"][2]["bias"], data["nodes"][3]["bias"] = -1.25, 0.5
     # The output's own bias alone would drive the car left for good, so the chain is needed.
     whole = Genome.from_dict(data)

@@ -10,7 +10,7 @@ import neatgym
 ROOT = Path(neatgym.__file__).parent
 # From the bottom up. A module may import from its own package, and from those before it.
 ORDER = """errors wording registration files archive schema config recipes scores native network
-evolution spaces interface sims rollout storage policy names evaluation training trainer pruning
+evolution spaces preprocessor sims rollout storage policy names evaluation training trainer pruning
 catalog export viz baselines cli __main__ __init__""".split()
 FORBIDDEN = {
     "native": {"gymnasium"},

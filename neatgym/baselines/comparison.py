@@ -14,16 +14,17 @@ from neatgym.baselines.neat_method import NeatMethod
 from neatgym.baselines.results import Comparison
 from neatgym.baselines.sb3_method import Sb3Method
 from neatgym.baselines.terms import Observer, Run, Terms
+from neatgym.common.files import read_text, write_text
+from neatgym.common.formatting import duration
 from neatgym.config import EnvSettings
+from neatgym.environment.factory import EnvFactory, EnvFacts, EnvLike
 from neatgym.errors import InputError, whole_number
-from neatgym.files import parse_document, read_text, write_text
 from neatgym.rollout.engine import core_count
-from neatgym.rollout.source import EnvFacts, EnvLike, EnvSource
 from neatgym.rollout.twins import Twin, find_twin
-from neatgym.storage.folder import folder_name, locked
-from neatgym.wording import duration
+from neatgym.storage.formats import Format
+from neatgym.storage.run_folder import folder_name, locked
 
-FORMAT, VERSION = "neatgym-comparison-run", 1
+FORMAT = Format("neatgym-comparison-run")
 DEFAULT_SECONDS = 60.0
 _MAX_BYTES = 64_000_000
 # Only for the first estimate under a budget in steps: typical steps a second.
@@ -57,7 +58,7 @@ def _methods(facts: EnvFacts, algos: Sequence[str], overrides: Mapping[str, Any]
 def _finished(path: Path, terms: Terms, method: Any) -> Run | None:
     if not path.exists():
         return None
-    document = parse_document(read_text(path, _MAX_BYTES), str(path), FORMAT, VERSION)
+    document = FORMAT.load(read_text(path, _MAX_BYTES), str(path))
     run = Run.parse(document.get("run"), str(path))
     old = Terms.parse(document.get("terms"), str(path))
     if isinstance(method, NeatMethod) and document.get("neatgym") != neatgym.__version__:
@@ -71,7 +72,7 @@ def _finished(path: Path, terms: Terms, method: Any) -> Run | None:
 
 
 def _keep(path: Path, terms: Terms, run: Run) -> None:
-    head = {"format": FORMAT, "version": VERSION, "neatgym": neatgym.__version__}
+    head = FORMAT.header() | {"neatgym": neatgym.__version__}
     write_text(path, json.dumps(head | {"terms": terms.model_dump(), "run": run.model_dump()}))
 
 
@@ -121,7 +122,7 @@ def compare(
     names = list(dict.fromkeys(name.strip().lower() for name in listed if name.strip()))
     if not names:
         raise InputError("Name at least one algorithm.")
-    facts = EnvSource.resolve(env, env_kwargs).inspect(EnvSettings().max_steps)
+    facts = EnvFactory.resolve(env, env_kwargs).inspect(EnvSettings().max_steps)
     if facts.source.is_live:
         raise InputError("compare needs an id, or a function that makes a single environment.")
     given = {

@@ -6,18 +6,18 @@ from typing import Any
 
 from neatgym.baselines.terms import Observer, Run
 from neatgym.config import Config
-from neatgym.interface import Interface
-from neatgym.recipes import recipe_ids
-from neatgym.rollout.source import EnvFacts
+from neatgym.environment.factory import EnvFacts
+from neatgym.environment.preprocessor import Preprocessor
 from neatgym.storage.metrics import Stats
-from neatgym.trainer import Trainer
+from neatgym.training.recipes import recipe_ids
 from neatgym.training.session import settings_for
+from neatgym.training.trainer import Trainer
 
 
 class NeatMethod:
     def __init__(self, facts: EnvFacts, engine: str, overrides: dict[str, Any]) -> None:
         self.name, self._engine = f"neat-{engine}", engine
-        Interface(facts.observation_space, facts.action_space)  # refuses spaces that cannot work
+        Preprocessor(facts.observation_space, facts.action_space)  # refuses spaces that cannot work
         facts.refuse_running_statistics()
         self._own = Config.parse(overrides, "the settings for neat")
         tuned = facts.task in recipe_ids()
@@ -49,7 +49,7 @@ class NeatMethod:
         champion = trainer.train(None, terms.seconds, terms.steps, None, watch).champion
         watch()
         steps, seconds = trainer.spent()
-        hidden, links = champion.genome.size
+        hidden, connections = champion.genome.size
         return observer.finish(
             champion,
             method=self.name,
@@ -57,5 +57,5 @@ class NeatMethod:
             settings=self.settings,
             steps=steps,
             seconds=seconds,
-            parameters=links + hidden + champion.genome.n_outputs,
+            parameters=connections + hidden + champion.genome.n_outputs,
         )

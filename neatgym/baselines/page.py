@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from neatgym.baselines.results import LEGEND, Comparison
-from neatgym.names import printable
+from neatgym.policy.names import printable
 from neatgym.viz.pages import write_page
 from neatgym.viz.style import GREY, SERIES, chart, log_x, styled
 

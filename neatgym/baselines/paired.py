@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from neatgym.baselines.sb3_models import Baseline
-from neatgym.evaluation import env_for, evaluate
-from neatgym.policy import PolicyLike, as_policy
-from neatgym.rollout.source import EnvLike
-from neatgym.scores import Scores
+from neatgym.common.scores import Scores
+from neatgym.environment.factory import EnvLike
+from neatgym.policy.evaluation import env_for, evaluate
+from neatgym.policy.neat_policy import PolicyLike, as_policy
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def versus(
     if hasattr(model, "get_vec_normalize_env"):
         model = Baseline(model, model.get_vec_normalize_env())
     if isinstance(model, Baseline):
-        policy.interface.require_fit(
+        policy.preprocessor.require_fit(
             model.model.observation_space, model.model.action_space, "the model"
         )
     return Paired(*(evaluate(agent, source, episodes, seed) for agent in (policy, model)))

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from neatgym.baselines.terms import TEST_SEED, Run, Terms
-from neatgym.scores import finite_or_none, interval
-from neatgym.wording import compact, counted, duration, score
+from neatgym.common.formatting import compact, counted, duration, score
+from neatgym.common.scores import finite_or_none, interval
 
 OVER_BUDGET = "over budget"
 LEGEND = (

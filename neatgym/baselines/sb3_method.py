@@ -12,7 +12,7 @@ from typing import Any
 from neatgym.baselines.sb3_models import Baseline, build, settings_for
 from neatgym.baselines.terms import Observer, Run
 from neatgym.config import ValidationSettings
-from neatgym.rollout.source import EnvFacts
+from neatgym.environment.factory import EnvFacts
 from neatgym.training.seeds import VALIDATION, EpisodeSeeds
 
 _VALIDATION_EPISODES = 10

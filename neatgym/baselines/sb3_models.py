@@ -13,9 +13,9 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import spaces, wrappers
 
+from neatgym.common.files import replacing
+from neatgym.environment.factory import EnvFacts
 from neatgym.errors import InputError, import_extra, suggestion
-from neatgym.files import replacing
-from neatgym.rollout.source import EnvFacts
 
 ALGORITHMS = ("ppo", "a2c", "dqn", "sac", "td3")
 MODEL, NORMALIZER = "model.zip", "vecnormalize.pkl"

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from neatgym.evaluation import evaluate
-from neatgym.rollout.source import EnvFacts
-from neatgym.schema import Schema
-from neatgym.scores import Scores, deviation
+from neatgym.common.schema import Schema
+from neatgym.common.scores import Scores, deviation
+from neatgym.environment.factory import EnvFacts
+from neatgym.policy.evaluation import evaluate
 from neatgym.training.seeds import CONFIRMATION, TEST, EpisodeSeeds
 
 # No method trains or validates on these, and all are measured on the same ones.

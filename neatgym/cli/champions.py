@@ -7,7 +7,7 @@ import typer
 
 from neatgym.cli import shell
 from neatgym.cli.shell import Champion, Env, EnvKwargs, FirstSeed, Json, Workers
-from neatgym.wording import with_arguments
+from neatgym.common.formatting import with_arguments
 
 
 def evaluate(
@@ -22,8 +22,8 @@ def evaluate(
     """Score a champion on the real environment."""
 
     def work() -> tuple[dict, str]:
-        from neatgym import evaluation
-        from neatgym.policy import NeatPolicy
+        from neatgym.policy import evaluation
+        from neatgym.policy.neat_policy import NeatPolicy
 
         policy, kwargs = NeatPolicy.load(champion), shell.pairs(env_kwargs, "--env-kwarg")
         scores = evaluation.evaluate(policy, env, episodes, seed, kwargs, workers)

@@ -10,7 +10,7 @@ import typer
 
 from neatgym.cli import shell
 from neatgym.cli.shell import Env, EnvKwargs, EnvName, Json, Seconds, Sets, Steps, Workers
-from neatgym.wording import compact, counted, duration
+from neatgym.common.formatting import compact, counted, duration
 
 Generations = Annotated[int | None, typer.Option(help="Stop after this many generations in all.")]
 Target = Annotated[
@@ -91,8 +91,8 @@ def train(
     started = time.perf_counter()
 
     def work() -> tuple[dict, str]:
-        from neatgym.storage.folder import unused_folder
-        from neatgym.trainer import Trainer
+        from neatgym.storage.run_folder import unused_folder
+        from neatgym.training.trainer import Trainer
 
         settings, kwargs = shell.settings(config, sets), shell.pairs(env_kwargs, "--env-kwarg")
         folder = out or unused_folder(Path("runs"), f"{env.rpartition(':')[2]}-seed{seed}")
@@ -138,7 +138,7 @@ def resume(
     started = time.perf_counter()
 
     def work() -> tuple[dict, str]:
-        from neatgym.trainer import Trainer
+        from neatgym.training.trainer import Trainer
 
         changes, kwargs = shell.settings(config, sets), shell.pairs(env_kwargs, "--env-kwarg")
         trainer = Trainer.resume(

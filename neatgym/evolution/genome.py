@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from neatgym.config import Config, Settings, as_config
 from neatgym.errors import InputError, whole_number
 from neatgym.evolution.breeding import breed, clones
-from neatgym.evolution.genome_format import genes_from_dict, genes_to_dict
+from neatgym.evolution.innovations import Registry
+from neatgym.evolution.operators.params import rules_for
 from neatgym.evolution.regions import owners
-from neatgym.evolution.registry import Registry
-from neatgym.evolution.rules import rules_for
 from neatgym.network.genes import NO_REGION, Genes
 from neatgym.network.networks import Networks
+from neatgym.storage.genome_format import genes_from_dict, genes_to_dict
 
 
 class Node(NamedTuple):
@@ -57,7 +57,7 @@ class Genome:
     @cached_property
     def connections(self) -> tuple[Connection, ...]:
         """In order of innovation, disabled ones included."""
-        return tuple(Connection(**link) for link in self.to_dict()["connections"])
+        return tuple(Connection(**connection) for connection in self.to_dict()["connections"])
 
     @cached_property
     def network(self) -> Networks:
@@ -66,8 +66,8 @@ class Genome:
     @property
     def size(self) -> tuple[int, int]:
         """The hidden nodes and the connections that reach an output."""
-        hidden, links = self.network.sizes()
-        return int(hidden[0]), int(links[0])
+        hidden, connections = self.network.sizes()
+        return int(hidden[0]), int(connections[0])
 
     def activate(self, x: ArrayLike) -> np.ndarray:
         """The outputs (batch, n_outputs) for inputs (batch, n_inputs), or for one sample."""
@@ -106,10 +106,15 @@ class Genome:
         """The same network, bit for bit, without the genes that it does not use."""
         used = np.arange(len(self.genes.nodes)) < self.n_inputs
         used[[unit.node for unit in self.network.units(0)]] = True
-        links = self.genes.links[self.genes.links["enabled"] & used[self.genes.links["target"]]]
+        connections = self.genes.connections[
+            self.genes.connections["enabled"] & used[self.genes.connections["target"]]
+        ]
         place = np.cumsum(used) - 1
-        links["source"], links["target"] = place[links["source"]], place[links["target"]]
-        genes = Genes.repeat(self.genes.nodes[used], links, self.n_inputs, self.n_outputs)
+        connections["source"], connections["target"] = (
+            place[connections["source"]],
+            place[connections["target"]],
+        )
+        genes = Genes.repeat(self.genes.nodes[used], connections, self.n_inputs, self.n_outputs)
         return Genome(genes, self.regions)
 
     def __eq__(self, other: object) -> bool:
@@ -119,10 +124,10 @@ class Genome:
         return hash((self.nodes, self.connections))
 
     def __repr__(self) -> str:
-        hidden, links = self.size
+        hidden, connections = self.size
         return (
             f"<Genome: {self.n_inputs} inputs, {hidden} hidden, "
-            f"{self.n_outputs} outputs, {links} connections>"
+            f"{self.n_outputs} outputs, {connections} connections>"
         )
 
 

@@ -7,22 +7,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neatgym.archive import Archive, read_archive, write_archive
 from neatgym.config import Config, Settings, as_config
 from neatgym.errors import InputError, RunError, whole_number
 from neatgym.evolution.breeding import breed, clones
 from neatgym.evolution.genome import Genome, region_names
-from neatgym.evolution.pooling import NO_POOLS, Pools
+from neatgym.evolution.innovations import Registry
+from neatgym.evolution.operators.params import rules_for
+from neatgym.evolution.operators.pooling import NO_POOLS, Pools
 from neatgym.evolution.regions import founder
-from neatgym.evolution.registry import Registry
-from neatgym.evolution.rules import rules_for
 from neatgym.evolution.selection import ranking, select
 from neatgym.evolution.snapshot import Snapshot, pack, unpack
 from neatgym.evolution.species import Species
 from neatgym.network.genes import NO_REGION, UNNUMBERED, Genes
 from neatgym.network.networks import Networks
+from neatgym.storage.archive import read_archive, write_archive
+from neatgym.storage.formats import Document
+from neatgym.storage.outputs import require_replaceable
+from neatgym.storage.population_file import POPULATION_FORMAT
 
-_FORMAT, _VERSION = "neatgym-population", 1
 _FORGET_EVERY = 32  # generations between sweeps of the registry
 MAX_INPUTS = 100_000
 
@@ -71,11 +73,11 @@ class Population:
         else:
             first = _immigrant(start_from, settings, n_inputs, n_outputs)
         registry = Registry.after(first)
-        registry.innovations.number_links(first)
+        registry.innovations.number_connections(first)
         if start_from is None:
-            genes = Genes.repeat(first.nodes, first.links, n_inputs, n_outputs, size)
+            genes = Genes.repeat(first.nodes, first.connections, n_inputs, n_outputs, size)
             reach = settings.mutation.new_weight_range
-            genes.links["weight"] = rng.uniform(-reach, reach, len(genes.links))
+            genes.connections["weight"] = rng.uniform(-reach, reach, len(genes.connections))
         else:
             plan = clones(np.zeros(size, np.int64), rng)
             plan["exact"][0] = True
@@ -169,22 +171,23 @@ class Population:
             )
         return array
 
-    def to_archive(self) -> Archive:
+    def to_document(self) -> Document:
         return pack(self._state)
 
     @classmethod
-    def from_archive(cls, archive: Archive, origin: str) -> Self:
+    def from_document(cls, document: Document, origin: str) -> Self:
         population = cls.__new__(cls)
-        population._adopt(unpack(archive, origin))
+        population._adopt(unpack(document, origin))
         return population
 
     def save(self, path: str | os.PathLike) -> None:
         """Write all that `load` needs to go on exactly as this population would."""
-        write_archive(path, _FORMAT, _VERSION, self.to_archive())
+        require_replaceable(path)
+        write_archive(path, POPULATION_FORMAT, self.to_document())
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
-        return cls.from_archive(read_archive(path, _FORMAT, _VERSION), str(path))
+        return cls.from_document(read_archive(path, POPULATION_FORMAT), str(path))
 
 
 def require_finite(fitness: np.ndarray, generation: int) -> None:
@@ -202,7 +205,7 @@ def _immigrant(genome: Genome, config: Config, n_inputs: int, n_outputs: int) ->
             f"but this population needs {n_inputs} and {n_outputs}."
         )
     genes = genome.genes_under(config)
-    genes.nodes["id"], genes.links["innovation"] = np.arange(len(genes.nodes)), UNNUMBERED
+    genes.nodes["id"], genes.connections["innovation"] = np.arange(len(genes.nodes)), UNNUMBERED
     if not config.regions:
         genes.nodes["region"] = NO_REGION
     return genes

@@ -5,9 +5,9 @@ import numpy as np
 from neatgym.config import Config
 from neatgym.errors import InputError
 from neatgym.network.activations import ACTIVATIONS, LINEAR
-from neatgym.network.genes import LINK, NO_REGION, NODE, UNNUMBERED, Genes
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
 
-MAX_FIRST_LINKS = 200_000_000
+MAX_FIRST_CONNECTIONS = 200_000_000
 
 
 def owners(config: Config, n_inputs: int, n_outputs: int) -> np.ndarray:
@@ -46,17 +46,17 @@ def founder(config: Config, n_inputs: int, n_outputs: int) -> Genes:
         read = inputs[np.isin(home[inputs], (index, NO_REGION))] if region.inputs else inputs
         blocks.append((read, np.concatenate((own_outputs, own_nodes))))
         blocks.append((own_nodes, own_outputs if region.outputs else outputs))
-    n_links = sum(len(sources) * len(targets) for sources, targets in blocks)
-    if n_links * config.population.size > MAX_FIRST_LINKS:
+    n_connections = sum(len(sources) * len(targets) for sources, targets in blocks)
+    if n_connections * config.population.size > MAX_FIRST_CONNECTIONS:
         raise InputError(
-            f"{config.population.size:,} genomes of {n_links:,} connections exceed the limit of "
-            f"{MAX_FIRST_LINKS:,} in a first generation. Lower population.size."
+            f"{config.population.size:,} genomes of {n_connections:,} connections exceed the limit of "
+            f"{MAX_FIRST_CONNECTIONS:,} in a first generation. Lower population.size."
         )
     pairs = np.sort(np.concatenate([np.add.outer(t * len(nodes), s).ravel() for s, t in blocks]))
-    links = np.zeros(n_links, LINK)
-    links["target"], links["source"] = np.divmod(pairs, len(nodes))
-    links["innovation"], links["enabled"] = UNNUMBERED, True
-    return Genes.repeat(nodes, links, n_inputs, n_outputs)
+    connections = np.zeros(n_connections, CONNECTION)
+    connections["target"], connections["source"] = np.divmod(pairs, len(nodes))
+    connections["innovation"], connections["enabled"] = UNNUMBERED, True
+    return Genes.repeat(nodes, connections, n_inputs, n_outputs)
 
 
 def modularity(genes: Genes, n_regions: int) -> tuple[np.ndarray, float]:
@@ -68,7 +68,7 @@ def modularity(genes: Genes, n_regions: int) -> tuple[np.ndarray, float]:
         return np.empty(0), 0.0
     home = genes.nodes["region"]
     hidden = home[(genes.nodes["id"] >= genes.n_inputs + genes.n_outputs) & (home != NO_REGION)]
-    source, target = (home[ends[genes.links["enabled"]]] for ends in genes.link_ends())
+    source, target = (home[ends[genes.connections["enabled"]]] for ends in genes.connection_ends())
     crossing = (source != target) & (source != NO_REGION) & (target != NO_REGION)
     sizes = np.bincount(hidden, minlength=n_regions) / genes.size
     return sizes, crossing.sum() / max(len(source), 1)

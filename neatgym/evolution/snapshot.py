@@ -5,18 +5,23 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from neatgym.archive import Archive
+from neatgym.common.schema import Schema
 from neatgym.config import Config
 from neatgym.errors import InputError
-from neatgym.evolution.registry import Numbering, Registry
+from neatgym.evolution.innovations import Numbering, Registry
 from neatgym.evolution.species import SPECIES, Species
 from neatgym.native.jit import kernel
 from neatgym.network.activations import ACTIVATIONS
-from neatgym.network.genes import LINK, NO_REGION, NODE, Genes
-from neatgym.schema import Schema
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, Genes
+from neatgym.storage.formats import Document
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
-_GENE_ARRAYS = {"nodes": NODE, "links": LINK, "node_start": np.int64, "link_start": np.int64}
+_GENE_ARRAYS = {
+    "nodes": NODE,
+    "connections": CONNECTION,
+    "node_start": np.int64,
+    "connection_start": np.int64,
+}
 
 
 class Snapshot(NamedTuple):
@@ -41,9 +46,10 @@ class _Header(Schema):
     next_innovation: Count
     next_node: Count
     best_fitness: float | None
+    activations: list[str]
 
 
-def pack(state: Snapshot) -> Archive:
+def pack(state: Snapshot) -> Document:
     header = _Header(
         config=state.config,
         seed=state.seed,
@@ -54,6 +60,7 @@ def pack(state: Snapshot) -> Archive:
         next_species=state.species.next_id,
         next_innovation=state.registry.innovations.following,
         next_node=state.registry.splits.following,
+        activations=list(ACTIVATIONS),
         best_fitness=None if state.best is None else state.best_fitness,
     )
     arrays = {
@@ -65,19 +72,19 @@ def pack(state: Snapshot) -> Archive:
     for prefix, genes in (("", state.genes), ("best_", state.best)):
         if genes is not None:
             arrays |= {prefix + name: getattr(genes, name) for name in _GENE_ARRAYS}
-    return Archive({"population": header.model_dump(mode="json")}, arrays)
+    return {"population": header.model_dump(mode="json"), "arrays": arrays}
 
 
-def unpack(archive: Archive, origin: str) -> Snapshot:
+def unpack(document: Document, origin: str) -> Snapshot:
     """Check everything that a kernel relies on: they do not check their indices."""
-    header = _Header.parse(archive.header.get("population"), origin)
+    header = _Header.parse(document.get("population"), origin)
 
     def need(condition: Any, what: str) -> None:
         if not condition:
             raise InputError(f"{origin} is damaged: {what}.")
 
     def array(name: str, dtype: Any, *tail: int) -> np.ndarray:
-        found = archive.arrays.get(name, np.empty(()))
+        found = document["arrays"].get(name, np.empty(()))
         fits = found.dtype == dtype and found.ndim == 1 + len(tail) and found.shape[1:] == tail
         need(fits, f"its array {name!r} is missing or has the wrong shape or type")
         return np.ascontiguousarray(found.view(dtype))
@@ -114,10 +121,10 @@ def unpack(archive: Archive, origin: str) -> Snapshot:
 
 def _flaw(genes: Genes, size: int, header: _Header) -> str:
     """The first invariant that the genes break, or an empty string."""
-    nodes, links, n_fixed = genes.nodes, genes.links, genes.n_inputs + genes.n_outputs
+    nodes, connections, n_fixed = genes.nodes, genes.connections, genes.n_inputs + genes.n_outputs
     for start, total, least in (
         (genes.node_start, len(nodes), n_fixed),
-        (genes.link_start, len(links), 0),
+        (genes.connection_start, len(connections), 0),
     ):
         spans_all = len(start) == size + 1 and start[0] == 0 and start[-1] == start.max() == total
         if not spans_all or start.min() < 0 or np.diff(start).min() < least:
@@ -127,23 +134,23 @@ def _flaw(genes: Genes, size: int, header: _Header) -> str:
     rising = np.diff(nodes["id"].astype(np.int64), prepend=-1) > 0
     if not np.where(place < n_fixed, nodes["id"] == place, rising).all():
         return "node ids are out of order"
-    limit = np.repeat(n_nodes, np.diff(genes.link_start))
+    limit = np.repeat(n_nodes, np.diff(genes.connection_start))
     for values, low, high in (
         (nodes["id"], 0, header.next_node),
         (nodes["region"], NO_REGION, len(header.config.regions)),
         (nodes["activation"], 0, len(ACTIVATIONS)),
         (nodes["bias"], -3.1e38, 3.1e38),
-        (links["weight"], -3.1e38, 3.1e38),
-        (links["enabled"].view(np.uint8), 0, 2),
-        (links["source"], 0, limit),
-        (links["target"], genes.n_inputs, limit),
+        (connections["weight"], -3.1e38, 3.1e38),
+        (connections["enabled"].view(np.uint8), 0, 2),
+        (connections["source"], 0, limit),
+        (connections["target"], genes.n_inputs, limit),
     ):
         if not ((values >= low) & (values < high)).all():
             return "a gene is out of range"
-    sources, targets = genes.link_ends()
+    sources, targets = genes.connection_ends()
     if (np.diff(targets * len(nodes) + sources) <= 0).any():
         return "connections are repeated or out of order"
-    sources, targets = sources[links["enabled"]], targets[links["enabled"]]
+    sources, targets = sources[connections["enabled"]], targets[connections["enabled"]]
     first = np.searchsorted(targets, np.arange(len(nodes) + 1))
     readers = np.bincount(sources, minlength=len(nodes))
     peeled = _peel(sources, first, readers, np.empty(len(nodes), np.int64))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neatgym.config import SpeciesSettings
-from neatgym.evolution.crossover import Parent, key_at, parent_at
+from neatgym.evolution.operators.crossover import Parent, key_at, parent_at
 from neatgym.native.jit import helper, kernel
 from neatgym.network.genes import Genes
 
@@ -17,8 +17,8 @@ _OUTLIERS, _MARGIN = 0.9, 1.05
 @helper
 def _newest(genome: Parent) -> int:
     newest = -1
-    for at in range(genome.n_links):
-        newest = max(newest, genome.links[at].innovation)
+    for at in range(genome.n_connections):
+        newest = max(newest, genome.connections[at].innovation)
     return newest
 
 
@@ -28,9 +28,9 @@ def _distance(a: Parent, b: Parent, shared_history: int, terms: tuple) -> float:
     c1, c2, c3, small = terms
     i = j = matching = excess = 0
     difference = 0.0
-    while i < a.n_links or j < b.n_links:
-        gene_a, gene_b = a.links[i], b.links[j]
-        if i < a.n_links and j < b.n_links and gene_a.innovation == gene_b.innovation:
+    while i < a.n_connections or j < b.n_connections:
+        gene_a, gene_b = a.connections[i], b.connections[j]
+        if i < a.n_connections and j < b.n_connections and gene_a.innovation == gene_b.innovation:
             difference += abs(gene_a.weight - gene_b.weight)
             matching, i, j = matching + 1, i + 1, j + 1
         elif key_at(a, i) < key_at(b, j):
@@ -39,8 +39,8 @@ def _distance(a: Parent, b: Parent, shared_history: int, terms: tuple) -> float:
         else:
             excess += gene_b.innovation > shared_history
             j += 1
-    disjoint = a.n_links + b.n_links - 2 * matching - excess
-    longest = max(a.n_links, b.n_links, 1)
+    disjoint = a.n_connections + b.n_connections - 2 * matching - excess
+    longest = max(a.n_connections, b.n_connections, 1)
     unmatched = (c1 * excess + c2 * disjoint) / (1 if longest < small else longest)
     return unmatched + c3 * difference / max(matching, 1)
 

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from neatgym.common.files import replacing
 from neatgym.errors import InputError
 from neatgym.export.dot import to_dot
 from neatgym.export.onnx import to_onnx
 from neatgym.export.python import to_python
-from neatgym.files import replacing
-from neatgym.policy import PolicyLike, as_policy
+from neatgym.policy.neat_policy import PolicyLike, as_policy
 
 _WRITERS = {".onnx": to_onnx, ".py": to_python, ".dot": to_dot}
 

@@ -1,8 +1,8 @@
 """A policy as a Graphviz graph."""
 
-from neatgym.names import node_names, printable
-from neatgym.policy import NeatPolicy
-from neatgym.spaces import outline
+from neatgym.environment.spaces import outline
+from neatgym.policy.names import node_names, printable
+from neatgym.policy.neat_policy import NeatPolicy
 
 
 def _quoted(*lines: str) -> str:
@@ -11,10 +11,10 @@ def _quoted(*lines: str) -> str:
 
 
 def to_dot(policy: NeatPolicy) -> str:
-    genome, interface, names = policy.genome, policy.interface, node_names(policy)
+    genome, preprocessor, names = policy.genome, policy.preprocessor, node_names(policy)
     nodes, edges = {}, []
     for at in range(genome.n_inputs):
-        scaling = f"shift {interface.shift[at]:.7g}, scale {interface.scale[at]:.7g}"
+        scaling = f"shift {preprocessor.shift[at]:.7g}, scale {preprocessor.scale[at]:.7g}"
         nodes[at] = f"shape=box, label={_quoted(names[at], scaling)}"
     for unit in genome.network.units(0):
         label = _quoted(names[unit.node], f"{unit.activation}, bias {unit.bias:.7g}")

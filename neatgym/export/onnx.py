@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 import neatgym
+from neatgym.environment.spaces import choices, leaves
 from neatgym.errors import import_extra
 from neatgym.network.activations import LEAK
 from neatgym.network.control import CHOICE, SWITCH, Head
 from neatgym.network.networks import Unit
-from neatgym.policy import NeatPolicy
-from neatgym.spaces import choices, leaves
+from neatgym.policy.neat_policy import NeatPolicy
 
 _OPSET, _IR_VERSION = 17, 8
 _OPERATORS = {"sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "Relu", "softplus": "Softplus"}
@@ -93,19 +93,21 @@ def _number(graph: _Graph, head: Head, outputs: Iterator[str]) -> str:
 
 
 def to_onnx(policy: NeatPolicy) -> bytes:
-    graph, interface, inputs, outputs, blocks = _Graph(), policy.interface, [], [], []
+    graph, preprocessor, inputs, outputs, blocks = _Graph(), policy.preprocessor, [], [], []
     for path, leaf in leaves(policy.observation_space):
         dtype = np.int64 if isinstance(leaf, Discrete | MultiDiscrete) else np.float32
         inputs.append(graph.port("observation", path, dtype, leaf.shape))
         blocks.append(_flattened(graph, inputs[-1].name, leaf))
     scaled = graph(
-        "Mul", graph("Sub", graph("Concat", *blocks, axis=1), interface.shift), interface.scale
+        "Mul",
+        graph("Sub", graph("Concat", *blocks, axis=1), preprocessor.shift),
+        preprocessor.scale,
     )
     values: dict[int, str] = {}
     for unit in policy.genome.network.units(0):
         values[unit.node] = _value(graph, unit, scaled, values)
-    results = (values[interface.n_inputs + n] for n in range(interface.n_outputs))
-    heads = iter(interface.decoder.heads)
+    results = (values[preprocessor.n_inputs + n] for n in range(preprocessor.n_outputs))
+    heads = iter(preprocessor.decoder.heads)
     for path, leaf in leaves(policy.action_space):
         numbers = [_number(graph, next(heads), results) for _ in range(math.prod(leaf.shape))]
         action = graph("Reshape", graph("Concat", *numbers, axis=1), [-1, *leaf.shape])

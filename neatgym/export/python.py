@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Dict, Discrete, MultiDiscrete
 
-from neatgym.names import formula, node_names, printable, used_inputs
+from neatgym.environment.spaces import children, choices, leaves
 from neatgym.network.activations import LEAK
 from neatgym.network.control import CHOICE, SWITCH, Head
-from neatgym.policy import NeatPolicy
-from neatgym.spaces import children, choices, leaves
+from neatgym.policy.names import formula, node_names, printable, used_inputs
+from neatgym.policy.neat_policy import NeatPolicy
 
 _HELPERS = {
     "sigmoid": ("x", "0.5 + 0.5 * math.tanh(0.5 * x)"),
@@ -75,13 +75,13 @@ def _action(space: Any, heads: Iterator[Head], outputs: Iterator[str], used: set
 
 
 def to_python(policy: NeatPolicy) -> str:
-    genome, interface, labels = policy.genome, policy.interface, node_names(policy)
+    genome, preprocessor, labels = policy.genome, policy.preprocessor, node_names(policy)
     n_inputs, n_fixed = genome.n_inputs, genome.n_inputs + genome.n_outputs
     names = [f"x{n}" for n in range(n_inputs)] + [f"y{n}" for n in range(genome.n_outputs)]
     names += labels[n_fixed:]
     raw, body, used = list(_raw_inputs(policy)), [], set()
     for at in used_inputs(policy):
-        shift, scale = float(interface.shift[at]), float(interface.scale[at])
+        shift, scale = float(preprocessor.shift[at]), float(preprocessor.scale[at])
         value = f"({raw[at]} - {shift:.9g})" if shift else raw[at]
         body.append(f"{names[at]} = {value}{f' * {scale:.9g}' * (scale != 1)}  # {labels[at]}")
     for unit in genome.network.units(0):
@@ -103,7 +103,7 @@ def to_python(policy: NeatPolicy) -> str:
         used.add(unit.activation)
     outputs = iter(names[n_inputs:n_fixed])
     body.append(
-        f"return {_action(policy.action_space, iter(interface.decoder.heads), outputs, used)}"
+        f"return {_action(policy.action_space, iter(preprocessor.decoder.heads), outputs, used)}"
     )
     helpers = [
         f"def {n}({args}):\n    return {code}" for n, (args, code) in _HELPERS.items() if n in used

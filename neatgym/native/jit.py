@@ -19,7 +19,15 @@ from numba.core.registry import CPUDispatcher
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "boundscheck": False}
 INLINED_OPTIONS = {**_OPTIONS, "forceinline": True}  # for numba's overload decorators
-_KERNEL_PACKAGES = ("native", "network", "evolution", "sims", "rollout")
+_KERNEL_PACKAGES = (
+    "native",
+    "network",
+    "evolution",
+    "storage",
+    "compiler",
+    "sims",
+    "rollout/compiled",
+)
 
 
 @functools.cache
@@ -27,7 +35,7 @@ def _source_stamp() -> str:
     """A hash of all kernel sources. numba's own misses edits to a callee in another file."""
     digest = hashlib.sha256()
     for package in _KERNEL_PACKAGES:
-        for path in sorted((Path(__file__).parents[1] / package).glob("*.py")):
+        for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 
@@ -85,9 +93,9 @@ def helper(function: Callable) -> Any:
     return _dispatcher(function, no_cpython_wrapper=True)
 
 
-def inlined(function: Callable, pipeline: type = compiler.Compiler) -> Any:
+def inlined(function: Callable, pipeline: type = compiler.Compiler, **options: bool) -> Any:
     """A helper that always melts into its caller, as the body of a lane loop must."""
-    return _dispatcher(function, pipeline, no_cpython_wrapper=True, forceinline=True)
+    return _dispatcher(function, pipeline, no_cpython_wrapper=True, forceinline=True, **options)
 
 
 def kernel(function: Callable, nogil: bool = True) -> Any:

@@ -151,3 +151,4 @@ def normal_from(u: float, v: float) -> float:
 for _name in ("sin", "cos", "exp", "log", "tanh", "sqrt"):
     STAND_INS[getattr(math, _name)] = STAND_INS[getattr(np, _name)] = globals()[_name]
 STAND_INS.update({np.floor: floor, np.rint: nearest, np.clip: clip, operator.mod: remainder})
+STAND_INS[float] = np.float32  # numba's own float() refuses a bool

@@ -109,5 +109,5 @@ def single(function: Callable, compiled: dict | None = None) -> Any:
             return [passes]
 
     if function not in shared:
-        shared[function] = inlined(function, Pipeline)
+        shared[function] = inlined(function, Pipeline, boundscheck=True)
     return shared[function]

@@ -13,7 +13,9 @@ from neatgym.network.forward import forward, into_rows, out_of_rows
 from neatgym.network.networks import Networks
 
 CHOICE, SWITCH, RANGE = range(3)
-_HEADER = 4  # words before the scaling: inputs, heads, the table's length, rows of `values`
+_HEADER = 5  # words before the scaling: inputs, heads, the table's length, rows of `values`, a flag
+# The word of a workspace that `act` sets to 1 if, given `programs`, it meets a NaN or an infinity.
+NON_FINITE_FLAG = 4
 
 
 class Head(NamedTuple):
@@ -37,7 +39,7 @@ _HEAD_WORDS = len(Head._fields)
 
 def control_table(shift: np.ndarray, scale: np.ndarray, heads: list[Head]) -> np.ndarray:
     """Scaling and heads as one float32 array, which is how kernels take them."""
-    header = [len(shift), len(heads), _HEADER + 2 * len(shift) + _HEAD_WORDS * len(heads), 0]
+    header = [len(shift), len(heads), _HEADER + 2 * len(shift) + _HEAD_WORDS * len(heads), 0, 0]
     return np.concatenate((header, shift, scale, np.ravel(heads))).astype(np.float32)
 
 
@@ -114,6 +116,10 @@ def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray
     actions = values + n_rows * ROW
     code = viewed(actions + n_heads * ROW, np.int32)
     total = len(out) // n_heads
+    if len(programs):
+        for index in range(len(x)):
+            if not np.isfinite(x[index]):
+                table[NON_FINITE_FLAG] = 1.0
     for sample in range(0, total, LANES):
         count = min(LANES, total - sample)
         into_rows(pointer(x) + sample * n_inputs, n_inputs, count, values)

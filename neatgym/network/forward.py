@@ -21,15 +21,15 @@ def forward(program: Pointer, values: Pointer, count: int) -> None:
     node = group = program + 1
     size = 0
     for _ in range(program[0]):
-        row, kind, n_links = values + node[0], np.int64(node[1]), node[2]
+        row, kind, n_connections = values + node[0], np.int64(node[1]), node[2]
         lane = 0
         while count - lane > 2 * VECTOR:
-            _sum_four(row + lane, values + lane, node + 3, n_links)
+            _sum_four(row + lane, values + lane, node + 3, n_connections)
             lane += 4 * VECTOR
         if count - lane > VECTOR:
-            _sum_two(row + lane, values + lane, node + 3, n_links)
+            _sum_two(row + lane, values + lane, node + 3, n_connections)
         elif count > lane:
-            _sum_one(row + lane, values + lane, node + 3, n_links)
+            _sum_one(row + lane, values + lane, node + 3, n_connections)
         node, size = following(node), size + 1
         if kind < JOINS_NEXT:
             if kind != LINEAR:

@@ -39,7 +39,7 @@ class Networks:
     def from_genes(cls, genes: Genes) -> Self:
         n_rows = int(np.diff(genes.node_start).max())
         computed = len(genes.nodes) - genes.size * genes.n_inputs
-        code = np.empty(genes.size + NODE_WORDS * computed + 2 * len(genes.links), np.int32)
+        code = np.empty(genes.size + NODE_WORDS * computed + 2 * len(genes.connections), np.int32)
         start = np.zeros(genes.size + 1, np.int64)
         write_programs(genes, code, start, np.empty((3, n_rows + 1), np.int32))
         return cls(code[: start[-1]], start, genes.n_inputs, genes.n_outputs, n_rows)

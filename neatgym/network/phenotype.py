@@ -1,7 +1,7 @@
 """Turns genes into programs: the nodes that reach an output, in an order that can be run.
 
 A program is int32 words: the number of nodes, then for each node its row's offset, its
-activation, its number of links, its bias, and a (source row's offset, weight) pair for each link.
+activation, its number of connections, its bias, and a (source row's offset, weight) pair for each connection.
 Biases and weights are float32 bits. A node's row is its place in its genome.
 
 Consecutive nodes that have one activation and do not read each other form a group, which is
@@ -26,23 +26,25 @@ def following(node: Pointer) -> Pointer:
 
 
 @helper
-def index_targets(links: Pointer, n_links: int, n_nodes: int, first: Pointer) -> None:
-    """Fill `first`, so that the links into node n are first[n]:first[n + 1]."""
-    link = 0
+def index_targets(connections: Pointer, n_connections: int, n_nodes: int, first: Pointer) -> None:
+    """Fill `first`, so that the connections into node n are first[n]:first[n + 1]."""
+    connection = 0
     for node in range(n_nodes + 1):
-        while link < n_links and links[link].target < node:
-            link += 1
-        first[node] = link
+        while connection < n_connections and connections[connection].target < node:
+            connection += 1
+        first[node] = connection
 
 
 @helper
-def _write_node(nodes: Pointer, links: Pointer, first: Pointer, node: int, words: Pointer) -> int:
+def _write_node(
+    nodes: Pointer, connections: Pointer, first: Pointer, node: int, words: Pointer
+) -> int:
     numbers = viewed(words, np.float32)
     end = NODE_WORDS
     for at in range(first[node], first[node + 1]):
-        if links[at].enabled:
-            words[end] = links[at].source * ROW
-            numbers[end + 1] = links[at].weight
+        if connections[at].enabled:
+            words[end] = connections[at].source * ROW
+            numbers[end + 1] = connections[at].weight
             end += 2
     words[0] = node * ROW
     words[1] = nodes[node].activation
@@ -58,8 +60,8 @@ def _mark_groups(program: Pointer, group_of: Pointer, n_inputs: int) -> None:
     group = 0
     for index in range(program[0]):
         joins = index > 0 and node[1] == last[1]
-        for link in range(node[2]):
-            source = node[NODE_WORDS + 2 * link] // ROW
+        for connection in range(node[2]):
+            source = node[NODE_WORDS + 2 * connection] // ROW
             joins = joins and (source < n_inputs or group_of[source] != group)
         last[1] += JOINS_NEXT * joins
         group += not joins
@@ -71,14 +73,16 @@ def _mark_groups(program: Pointer, group_of: Pointer, n_inputs: int) -> None:
 def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: np.ndarray) -> None:
     """Fill `code` and `start`. `scratch` is int32 (3, most nodes + 1)."""
     first = pointer(scratch)
-    cursor = first + scratch.shape[1]  # the next link to follow, or -1 for a node not yet met
+    cursor = first + scratch.shape[1]  # the next connection to follow, or -1 for a node not yet met
     stack = cursor + scratch.shape[1]
-    node_start, link_start = pointer(genes.node_start), pointer(genes.link_start)
+    node_start, connection_start = pointer(genes.node_start), pointer(genes.connection_start)
     for genome in range(len(start) - 1):
         nodes = pointer(genes.nodes) + node_start[genome]
-        links = pointer(genes.links) + link_start[genome]
+        connections = pointer(genes.connections) + connection_start[genome]
         n_nodes = node_start[genome + 1] - node_start[genome]
-        index_targets(links, link_start[genome + 1] - link_start[genome], n_nodes, first)
+        index_targets(
+            connections, connection_start[genome + 1] - connection_start[genome], n_nodes, first
+        )
         for node in range(n_nodes):
             cursor[node] = 0 if node < genes.n_inputs else -1
         words = pointer(code) + start[genome]
@@ -92,16 +96,16 @@ def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: n
                 node = stack[depth - 1]
                 at = cursor[node]
                 while at < first[node + 1] and (
-                    cursor[links[at].source] >= 0 or not links[at].enabled
+                    cursor[connections[at].source] >= 0 or not connections[at].enabled
                 ):
                     at += 1
                 cursor[node] = at
                 if at < first[node + 1]:
-                    source = links[at].source
+                    source = connections[at].source
                     cursor[source], stack[depth] = first[source], source
                     depth += 1
                 else:
-                    end += _write_node(nodes, links, first, node, words + end)
+                    end += _write_node(nodes, connections, first, node, words + end)
                     words[0] += 1
                     depth -= 1
         _mark_groups(words, cursor, genes.n_inputs)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from neatgym.interface import Interface
+from neatgym.environment.preprocessor import Preprocessor
 from neatgym.network.networks import Networks
 
 # Called often while episodes run. It may raise to abandon them.
@@ -30,7 +30,7 @@ class Engine(Protocol):
         """Flat observations from a few episodes of random actions."""
 
     def play(
-        self, interface: Interface, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
+        self, preprocessor: Preprocessor, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
     ) -> Episodes:
         """Every network on every seed, for at most `cut` steps.
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import RunError
-from neatgym.interface import Interface
-from neatgym.rollout.actors import RandomActor
-from neatgym.rollout.bench import BATCH, Bench, Habits
+from neatgym.rollout.gymnasium.batch_policies import RandomActor
+from neatgym.rollout.gymnasium.runner import BATCH, Bench, Habits
 
 SURVEY_STEPS = 200
 _CHECKED_EPISODES = 3
@@ -22,12 +22,12 @@ class Survey(NamedTuple):
 
 
 def survey(
-    bench: Bench, interface: Interface, seeds: list[int], habits: Habits, probe: bool
+    bench: Bench, preprocessor: Preprocessor, seeds: list[int], habits: Habits, probe: bool
 ) -> Survey:
     """With `probe`, also replay some episodes to learn which habits keep them the same."""
 
     def episodes(chosen: list[int], **changes: int | bool) -> list[tuple[np.ndarray, bytes]]:
-        actor = RandomActor(interface)
+        actor = RandomActor(preprocessor)
         brief = replace(habits, limit=min(habits.limit, SURVEY_STEPS), **changes)  # type: ignore[arg-type]
         returns, _ = bench.play(actor, [0] * len(chosen), chosen, brief)
         waits.extend(actor.waits)

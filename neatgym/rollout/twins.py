@@ -8,10 +8,10 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import load_env_creator
 
-from neatgym.registration import OWN_ENVS
-from neatgym.rollout.source import EnvFacts
-from neatgym.sims.env import SimEnv
-from neatgym.sims.sim import Sim
+from neatgym.compiler.compiled_env import SimEnv
+from neatgym.compiler.sim import Sim
+from neatgym.environment.factory import EnvFacts
+from neatgym.sims.registry import OWN_ENVS
 
 _CLASSIC = "gymnasium.envs.classic_control."
 _LANDER = "gymnasium.envs.box2d.lunar_lander:LunarLander"

@@ -1,1 +1,1 @@
-"""Compiled environments, one to a file, and the machinery that any `Sim` is built with."""
+"""The built-in compiled tasks."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from neatgym.compiler.sim import Sim, box
 from neatgym.sims.pendulum import wrapped
 from neatgym.sims.runge_kutta import runge_kutta
-from neatgym.sims.sim import Sim, box
 
 GRAVITY, TIME_STEP = 9.8, 0.2
 MAX_SHOULDER_SPIN, MAX_ELBOW_SPIN = 4 * math.pi, 9 * math.pi

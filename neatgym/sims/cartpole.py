@@ -5,7 +5,7 @@ from typing import Any
 
 from gymnasium.spaces import Discrete
 
-from neatgym.sims.sim import Sim, box
+from neatgym.compiler.sim import Sim, box
 
 GRAVITY, FORCE, TIME_STEP = 9.8, 10.0, 0.02
 HALF_LENGTH, POLE_MASS, TOTAL_MASS = 0.5, 0.1, 1.1

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from neatgym.compiler.sim import Sim, box
 from neatgym.sims.runge_kutta import runge_kutta
-from neatgym.sims.sim import Sim, box
 
 GRAVITY, CART_MASS, MAX_FORCE, HINGE_FRICTION = 9.8, 1.0, 10.0, 2e-6
 LONG, SHORT = (0.1, 0.5), (0.01, 0.05)  # mass and half-length

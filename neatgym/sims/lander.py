@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from neatgym.compiler.sim import Sim, box
 from neatgym.sims.lander_ground import (
     CAUGHT,
     CENTRE,
@@ -30,7 +31,6 @@ from neatgym.sims.lander_ground import (
     pushed,
     terrain,
 )
-from neatgym.sims.sim import Sim, box
 
 HALF_WIDTH, HALF_HEIGHT = 10.0, 20 / 3
 HULL_CENTRE = 0.1013 - CENTRE  # the hull's own centre of mass, above the craft's

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from neatgym.sims.sim import Sim, box
+from neatgym.compiler.sim import Sim, box
 
 LEFT_WALL, RIGHT_END, MAX_SPEED, GRAVITY = -1.2, 0.6, 0.07, 0.0025
 

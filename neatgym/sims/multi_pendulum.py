@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from neatgym.compiler.sim import Sim, box
 from neatgym.sims import pendulum
 from neatgym.sims.pendulum import MAX_SPIN, MAX_TORQUE
-from neatgym.sims.sim import Sim, box
 
 
 def reset(rng: Any, params: Any) -> tuple:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from neatgym.sims.sim import Sim, box
+from neatgym.compiler.sim import Sim, box
 
 MAX_SPIN, MAX_TORQUE, TIME_STEP = 8.0, 2.0, 0.05
 

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from neatgym.common.files import errors_naming, replacing
 from neatgym.errors import InputError
-from neatgym.files import naming, replacing
 
 _REGION = "region:"  # the prefix also keeps a spreadsheet from reading a name as a formula
 
@@ -104,14 +104,14 @@ class MetricsLog:
 
     def append(self, stats: Stats) -> None:
         assert self._file is not None
-        with naming(self.path):
+        with errors_naming(self.path):
             row = _row(stats)
             while row:  # a disk that is filling up takes part of a row before it refuses
                 row = row[self._file.write(row) :]
 
     def sync(self) -> None:
         if self._file is not None:
-            with naming(self.path):
+            with errors_naming(self.path):
                 os.fsync(self._file.fileno())
 
     def close(self) -> None:

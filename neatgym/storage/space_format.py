@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Space, Tuple
 
-from neatgym.spaces import MAX_FLAT, MAX_NESTING, children
+from neatgym.environment.spaces import MAX_FLAT, MAX_NESTING, children
 
 
 def _bound(values: np.ndarray) -> list:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neatgym.common.scores import deviation
 from neatgym.config import Config
-from neatgym.scores import deviation
 from neatgym.training.race import Play, Race
 from neatgym.training.seeds import CONFIRMATION, EpisodeSeeds
 from neatgym.training.standing import Standing

@@ -4,8 +4,8 @@ import sys
 import time
 from typing import Any
 
+from neatgym.common.formatting import compact, duration, score
 from neatgym.storage.metrics import Stats
-from neatgym.wording import compact, duration, score
 
 _LINE_SECONDS = 2.0
 
@@ -17,7 +17,7 @@ def _cells(stats: Stats, seconds_left: float) -> dict[str, str]:
         "mean": score(stats.mean),
         "validation": score(stats.validation),
         "species": str(stats.species),
-        "hidden/links": f"{stats.champion_hidden_nodes}/{stats.champion_connections}",
+        "hidden/connections": f"{stats.champion_hidden_nodes}/{stats.champion_connections}",
         "steps/s": compact(stats.env_steps / stats.search_seconds),
         "time left": duration(seconds_left),
     }

@@ -65,9 +65,9 @@ def _bloat(population: Population, champion: Genome | None, standing: Standing) 
     than it removes, so where selection does not care, they pile up.
     """
     genes = population.genes
-    counts = np.diff(genes.node_start) + np.diff(genes.link_start)
+    counts = np.diff(genes.node_start) + np.diff(genes.connection_start)
     standing.first_genes = standing.first_genes or int(counts.max())
-    proven = len(champion.genes.nodes) + len(champion.genes.links) if champion else 0
+    proven = len(champion.genes.nodes) + len(champion.genes.connections) if champion else 0
     limit = population.config.race.size_slack * max(proven, standing.first_genes) + _SPARE_GENES
     return np.ceil(np.maximum(counts - limit, 0) / _SPARE_GENES).astype(np.int64)
 

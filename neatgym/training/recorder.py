@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from neatgym.common.files import write_text
 from neatgym.evolution.genome import region_names
 from neatgym.evolution.regions import modularity
-from neatgym.files import write_text
-from neatgym.policy import NeatPolicy
-from neatgym.storage.folder import RunFolder
+from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.storage.metrics import History, MetricsLog, Stats
+from neatgym.storage.run_folder import RunFolder
 from neatgym.training.race import Race
 from neatgym.training.standing import Standing
 from neatgym.training.state import RunState
@@ -24,11 +24,11 @@ _CHECKPOINT_SHARE = 0.03  # of the run's time, at most
 def describe(state: RunState, race: Race, holder: Holder, standing: Standing) -> Stats:
     """The statistics of a generation that has raced, but has not yet been replaced."""
     population, names = state.population, region_names(state.config)
-    hidden, links = population.ask().sizes()
+    hidden, connections = population.ask().sizes()
     species, sizes = np.unique(population.species, return_counts=True)
     region_sizes, crossing = modularity(population.genes, len(names))
     finite = race.first_means[np.isfinite(race.first_means)]
-    champion_hidden, champion_links = holder.genome.size
+    champion_hidden, champion_connections = holder.genome.size
     return Stats(
         generation=population.generation + 1,
         env_steps=standing.env_steps,
@@ -38,9 +38,9 @@ def describe(state: RunState, race: Race, holder: Holder, standing: Standing) ->
         validation=holder.score,
         species=len(species),
         hidden_nodes=float(hidden.mean()),
-        connections=float(links.mean()),
+        connections=float(connections.mean()),
         champion_hidden_nodes=champion_hidden,
-        champion_connections=champion_links,
+        champion_connections=champion_connections,
         episodes=race.episodes,
         non_finite=int((~np.isfinite(race.fitness)).sum()),
         crossing_share=float(crossing),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neatgym.policy import NeatPolicy
-from neatgym.scores import Scores
-from neatgym.storage.folder import CHAMPION
+from neatgym.common.scores import Scores
+from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.storage.metrics import Stats
+from neatgym.storage.run_folder import CHAMPION
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """What `neatgym train --json` prints."""
         names = "engine solved target stopped_by generations env_steps search_seconds total_seconds"
-        test, (hidden, links) = self.test.to_dict(), self.champion.genome.size
+        test, (hidden, connections) = self.test.to_dict(), self.champion.genome.size
         return {
             "env": self.champion.env.id,
             **{name: getattr(self, name) for name in names.split()},
             "champion": self.folder and str(self.folder / CHAMPION),
             "hidden_nodes": hidden,
-            "connections": links,
+            "connections": connections,
             "test_mean": test["mean"],
             "test_ci": test["ci"],
             "test_seed": test["seed"],

@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 
 from neatgym.config import Config, Settings, as_config
+from neatgym.environment.factory import EnvFactory, EnvFacts, EnvLike
+from neatgym.environment.preprocessor import Preprocessor
+from neatgym.environment.record import EnvRecord
 from neatgym.errors import InputError, whole_number
 from neatgym.evolution.genome import region_names
+from neatgym.evolution.innovations import Numbering
 from neatgym.evolution.population import Population
-from neatgym.evolution.registry import Numbering
-from neatgym.interface import Interface
-from neatgym.policy import PolicyLike, as_policy
-from neatgym.recipes import recipe_for
-from neatgym.rollout.choice import choose, make_engines
-from neatgym.rollout.compiled import CompiledEngine
+from neatgym.policy.neat_policy import PolicyLike, as_policy
+from neatgym.rollout.compiled.engine import CompiledEngine
 from neatgym.rollout.engine import Engine, core_count
-from neatgym.rollout.source import EnvFacts, EnvLike, EnvSource
-from neatgym.rollout.tasks import warm_up
+from neatgym.rollout.engines import choose, make_engines
+from neatgym.rollout.gymnasium.worker import warm_up
 from neatgym.rollout.twins import Twin
-from neatgym.storage.env_record import EnvRecord
-from neatgym.storage.folder import RunFolder, locked
+from neatgym.storage.run_folder import RunFolder, locked
 from neatgym.training.budget import Deadline
+from neatgym.training.recipes import recipe_for
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 from neatgym.training.standing import Standing
 from neatgym.training.state import RunState, Setup
@@ -103,33 +103,37 @@ def begin(
 ) -> tuple[Arena, RunState]:
     own, seed = as_config(settings), whole_number("seed", seed, 0)
     ancestor = None if start_from is None else as_policy(start_from)
-    facts = EnvSource.resolve(env, env_kwargs).inspect(own.env.max_steps)
+    facts = EnvFactory.resolve(env, env_kwargs).inspect(own.env.max_steps)
     facts.refuse_running_statistics()
-    interface = Interface(facts.observation_space, facts.action_space)
+    preprocessor = Preprocessor(facts.observation_space, facts.action_space)
     twin, why = choose(facts, engine, cluster)
     chosen: Any = "compiled" if twin else "gymnasium"
     config = settings_for(facts, chosen, own, recipe)
     if ancestor is not None:
-        ancestor.interface.require_fit(
+        ancestor.preprocessor.require_fit(
             facts.observation_space, facts.action_space, facts.source.name
         )
         foreign = not set(ancestor.genome.regions) <= set(region_names(config))
         if foreign and "regions" not in own.model_fields_set:  # the recipe's cannot hold it
             config = config.updated({"regions": []})
     population = Population(
-        interface.n_inputs, interface.n_outputs, config, seed, ancestor.genome if ancestor else None
+        preprocessor.n_inputs,
+        preprocessor.n_outputs,
+        config,
+        seed,
+        ancestor.genome if ancestor else None,
     )
     arena = Arena.open(facts, twin, config, seed, workers, cluster)
     arena.notes.insert(0, why)
     warm_up()  # here, once, and not in every worker
     started = time.perf_counter()
-    scaled = interface.scaled_to(arena.survey(), config.network)
+    scaled = preprocessor.scaled_to(arena.survey(), config.network)
     standing = Standing(
         training_seeds=_SURVEY_EPISODES, search_seconds=time.perf_counter() - started
     )
     setup = Setup(env=EnvRecord.of(facts), seed=seed, engine=chosen, custom_fitness=custom_fitness)
     return arena, RunState(
-        setup, config, ancestor.interface if ancestor else scaled, population, standing
+        setup, config, ancestor.preprocessor if ancestor else scaled, population, standing
     )
 
 
@@ -159,7 +163,7 @@ def restore(
     edited = Config.load(folder.config) if folder.config.exists() else None
     state.config = _changed(state.config, state.config.updated(edited).updated(changes))
     facts = setup.env.source(env, env_kwargs).inspect(state.config.env.max_steps)
-    state.interface.require_fit(facts.observation_space, facts.action_space, facts.source.name)
+    state.preprocessor.require_fit(facts.observation_space, facts.action_space, facts.source.name)
     _require_same(setup.env, EnvRecord.of(facts), named=facts.source.spec is not None)
     twin, _ = choose(facts, state.engine, cluster)
     arena = Arena.open(facts, twin, state.config, setup.seed, workers, cluster)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from neatgym.schema import Schema
+from neatgym.common.schema import Schema
 
 Count = Annotated[int, Field(ge=0, lt=2**62)]
 

@@ -7,27 +7,29 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from neatgym.archive import Archive, read_archive, write_archive
+from neatgym.common.schema import Schema
+from neatgym.common.scores import Scores
 from neatgym.config import BudgetSettings, Config
+from neatgym.environment.preprocessor import Preprocessor
+from neatgym.environment.record import EnvRecord
 from neatgym.errors import InputError
 from neatgym.evolution.genome import Genome
-from neatgym.evolution.genome_format import genes_from_dict
 from neatgym.evolution.population import Population
-from neatgym.interface import Interface
-from neatgym.policy import NeatPolicy
-from neatgym.schema import Schema
-from neatgym.scores import Scores
-from neatgym.storage.champion import (
+from neatgym.policy.neat_policy import NeatPolicy
+from neatgym.storage.archive import read_archive, write_archive
+from neatgym.storage.champion_file import (
     Origin,
-    interface_from_data,
-    interface_to_data,
     library_versions,
+    preprocessor_from_data,
+    preprocessor_to_data,
 )
-from neatgym.storage.env_record import EnvRecord
+from neatgym.storage.formats import Format
+from neatgym.storage.genome_format import genes_from_dict
+from neatgym.storage.population_file import population_to_v2
 from neatgym.training.standing import Standing
 from neatgym.training.validation import Holder
 
-FORMAT, VERSION = "neatgym-checkpoint", 1
+FORMAT = Format("neatgym-checkpoint", (population_to_v2,))
 
 
 class Setup(Schema):
@@ -51,7 +53,7 @@ class _Header(Schema):
 class RunState:
     setup: Setup
     config: Config
-    interface: Interface
+    preprocessor: Preprocessor
     population: Population
     standing: Standing
     holder: Holder | None = None
@@ -74,34 +76,36 @@ class RunState:
             settings=self.config.model_dump(mode="json", exclude={"budget"}),
             versions=library_versions(),
         )
-        return NeatPolicy(self.holder.genome, self.interface, self.setup.env, test, origin)
+        return NeatPolicy(self.holder.genome, self.preprocessor, self.setup.env, test, origin)
 
     def save(self, path: str | os.PathLike) -> None:
         header = _Header(
             setup=self.setup,
             config=self.config,
             standing=self.standing,
-            interface=interface_to_data(self.interface),
+            interface=preprocessor_to_data(self.preprocessor),
             champion=self.holder.genome.to_dict() if self.holder else None,
         )
-        inner = self.population.to_archive()
-        arrays = inner.arrays | {"validation": self.holder.returns if self.holder else np.empty(0)}
+        inner = self.population.to_document()
+        arrays = inner["arrays"] | {
+            "validation": self.holder.returns if self.holder else np.empty(0)
+        }
         run = {"run": header.model_dump(mode="json")}
-        write_archive(path, FORMAT, VERSION, Archive(inner.header | run, arrays))
+        write_archive(path, FORMAT, inner | run | {"arrays": arrays})
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
-        name, archive = str(path), read_archive(path, FORMAT, VERSION)
-        header = _Header.parse(archive.header.get("run"), name)
-        population = Population.from_archive(archive, name)
+        name, archive = str(path), read_archive(path, FORMAT)
+        header = _Header.parse(archive.get("run"), name)
+        population = Population.from_document(archive, name)
         sizes = population.genes.n_inputs, population.genes.n_outputs
-        interface = interface_from_data(header.interface, *sizes, name)
+        preprocessor = preprocessor_from_data(header.interface, *sizes, name)
         holder = None
         if header.champion is not None:
             genome = Genome(*genes_from_dict(header.champion, name))
-            returns = archive.arrays.get("validation", np.empty(()))
+            returns = archive["arrays"].get("validation", np.empty(()))
             fits = (genome.n_inputs, genome.n_outputs) == sizes
             if not fits or (returns.ndim, returns.dtype) != (1, float):
                 raise InputError(f"{name} is damaged: its champion does not fit its population.")
             holder = Holder(genome, returns)
-        return cls(header.setup, header.config, interface, population, header.standing, holder)
+        return cls(header.setup, header.config, preprocessor, population, header.standing, holder)

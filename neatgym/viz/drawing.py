@@ -12,16 +12,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch
 
+from neatgym.common.files import replacing
 from neatgym.errors import InputError
-from neatgym.files import replacing
-from neatgym.names import node_names, printable
-from neatgym.policy import NeatPolicy, PolicyLike, as_policy
+from neatgym.policy.names import node_names, printable
+from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
 from neatgym.viz.layout import positions
 from neatgym.viz.style import BLUE, GREY, INK, RED, REGIONS, styled
 
 RADIUS = 0.21  # inches, like all lengths here
 _SHORT = {"sigmoid": "sigm", "leaky_relu": "leaky", "gaussian": "gauss", "softplus": "soft+"}
-_FEW_LINKS = 10  # up to this many are labelled with their weight
+_FEW_CONNECTIONS = 10  # up to this many are labelled with their weight
 _MOST_PIXELS = 40e6
 
 
@@ -42,7 +42,7 @@ def draw_network(policy: PolicyLike, ax: Axes) -> None:
     with styled():
         ax.set(xlim=bounds[:2], ylim=bounds[2:], aspect="equal")
         ax.set_axis_off()
-        heaviest = _draw_links(champion, places, ax)
+        heaviest = _draw_connections(champion, places, ax)
         colours = _draw_nodes(champion, places, ax)
         title = printable(champion.env.id, 60)
         ax.text(sum(bounds[:2]) / 2, bounds[3] - 0.2, title, ha="center", va="center", size=12)
@@ -61,17 +61,17 @@ def draw_network(policy: PolicyLike, ax: Axes) -> None:
         )
 
 
-def _draw_links(policy: NeatPolicy, places: dict, ax: Axes) -> float:
+def _draw_connections(policy: NeatPolicy, places: dict, ax: Axes) -> float:
     """Returns the size of the weight that has the thickest line."""
     units = policy.genome.network.units(0)
-    links = [
+    connections = [
         (abs(w), w, s, unit.node) for unit in units for s, w in zip(unit.sources, unit.weights)
     ]
-    heaviest = max((link[0] for link in links), default=1.0) or 1.0
+    heaviest = max((connection[0] for connection in connections), default=1.0) or 1.0
     t = np.linspace(0, 1, 24)
-    ease, faint = t * t * (3 - 2 * t), min(0.9, 7 / max(len(links), 1) ** 0.5)
+    ease, faint = t * t * (3 - 2 * t), min(0.9, 7 / max(len(connections), 1) ** 0.5)
     curves, colours, widths = [], [], []
-    for size, weight, source, target in sorted(links):
+    for size, weight, source, target in sorted(connections):
         (x0, y0), (x1, y1) = places[source], places[target]
         curve = np.column_stack((x0 + RADIUS + (x1 - x0 - 2 * RADIUS) * t, y0 + (y1 - y0) * ease))
         curves.append(curve)
@@ -80,13 +80,13 @@ def _draw_links(policy: NeatPolicy, places: dict, ax: Axes) -> float:
         )
         widths.append(0.4 + 3.2 * size / heaviest)
     ax.add_collection(LineCollection(curves, colors=colours, linewidths=widths, zorder=1))
-    if len(links) <= _FEW_LINKS:
-        _label_links(curves, [link[1] for link in sorted(links)], ax)
+    if len(connections) <= _FEW_CONNECTIONS:
+        _label_connections(curves, [connection[1] for connection in sorted(connections)], ax)
     return heaviest
 
 
-def _label_links(curves: list[np.ndarray], weights: list[float], ax: Axes) -> None:
-    """Each weight goes where its link is farthest from all the others."""
+def _label_connections(curves: list[np.ndarray], weights: list[float], ax: Axes) -> None:
+    """Each weight goes where its connection is farthest from all the others."""
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.9}
     for at, (curve, weight) in enumerate(zip(curves, weights)):
         others = np.concatenate([curve[[0, -1]], *curves[:at], *curves[at + 1 :]])

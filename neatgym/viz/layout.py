@@ -55,12 +55,12 @@ def positions(genome: Genome) -> tuple[dict[int, tuple[float, float]], float, fl
     """Each node's (x, y) in inches, and the width and height that they span."""
     inputs, *inner, outputs = layers(genome)
     columns = [inputs, *(part for layer in inner for part in _wrapped(layer)), outputs]
-    links = genome.size[1]
-    height = max(0.56 * max(map(len, columns)), min(0.55 * links**0.5, 12), 1.3)
+    connections = genome.size[1]
+    height = max(0.56 * max(map(len, columns)), min(0.55 * connections**0.5, 12), 1.3)
     step = max(3.6 / (len(columns) - 1), 1.0 if len(columns) > 8 else 1.4)
     places = {}
     for index, column in enumerate(columns):
-        # Inner layers are staggered, so that a long link seldom runs through a node.
+        # Inner layers are staggered, so that a long connection seldom runs through a node.
         lean = 0.3 * np.sin(2.4 * index) if 0 < index < len(columns) - 1 else 0.0
         for at, node in enumerate(column):
             places[node] = index * step, height * (1 - (at + 0.5 + lean) / len(column))

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from PIL import Image, ImageDraw
 
-from neatgym.policy import NeatPolicy
+from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.viz.drawing import RADIUS, network_figure
 from neatgym.viz.layout import positions
 from neatgym.viz.style import BLUE, RED, styled

@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from neatgym.files import write_text
+from neatgym.common.files import write_text
 
 
 def write_page(path: str | os.PathLike, template: str, **values: Any) -> None:

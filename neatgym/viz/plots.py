@@ -8,11 +8,11 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from neatgym.common.scores import Scores
 from neatgym.errors import InputError, suggestion
-from neatgym.names import printable
-from neatgym.scores import Scores
-from neatgym.storage.folder import RunFolder
+from neatgym.policy.names import printable
 from neatgym.storage.metrics import Stats, read_metrics
+from neatgym.storage.run_folder import RunFolder
 from neatgym.viz.style import BLUE, GREY, INK, RED, SERIES, styled
 
 _MOST_POINTS = 600

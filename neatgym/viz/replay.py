@@ -9,13 +9,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from neatgym.common.scores import Scores
+from neatgym.environment.factory import EnvFactory, EnvLike
 from neatgym.errors import InputError, whole_number
-from neatgym.evaluation import env_for, evaluate
-from neatgym.names import printable
-from neatgym.policy import NeatPolicy, PolicyLike, as_policy
-from neatgym.rollout.source import EnvLike, EnvSource
-from neatgym.scores import Scores
-from neatgym.viz.screens import Screen, quiet_pygame, video_file, window
+from neatgym.policy.evaluation import env_for, evaluate
+from neatgym.policy.names import printable
+from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
+from neatgym.viz.video import Screen, quiet_pygame, video_file, window
 
 
 class _Filmed(gym.Wrapper):
@@ -45,7 +45,7 @@ class _Filmed(gym.Wrapper):
         return observation, reward, terminated, truncated or not self.watched, info
 
 
-def _rendering(source: EnvSource) -> gym.Env:
+def _rendering(source: EnvFactory) -> gym.Env:
     asks = source.spec is not None or source.is_live
     if not asks:
         parameters = inspect.signature(source.target).parameters.values()
@@ -64,7 +64,7 @@ def _rendering(source: EnvSource) -> gym.Env:
 
 
 def film(
-    policy: NeatPolicy, source: EnvSource, screen: Screen, seeds: range, network: bool
+    policy: NeatPolicy, source: EnvFactory, screen: Screen, seeds: range, network: bool
 ) -> Iterator[Scores]:
     """Play and show one episode for each seed, and yield those that were watched to the end."""
     overlay: Any = None

@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
+from neatgym.common.formatting import compact, counted, duration
 from neatgym.config import Config
+from neatgym.environment.factory import EnvLike
 from neatgym.errors import InputError, RunError
-from neatgym.evaluation import env_for
-from neatgym.names import printable
-from neatgym.policy import NeatPolicy
-from neatgym.rollout.source import EnvLike
-from neatgym.storage.folder import RunFolder
+from neatgym.policy.evaluation import env_for
+from neatgym.policy.names import printable
+from neatgym.policy.neat_policy import NeatPolicy
+from neatgym.storage.run_folder import RunFolder
 from neatgym.viz import plots
 from neatgym.viz.drawing import network_figure
 from neatgym.viz.pages import write_page
 from neatgym.viz.replay import film
-from neatgym.viz.screens import gif
 from neatgym.viz.style import chart, data_url, svg_url
 from neatgym.viz.summary import equations, facts
-from neatgym.wording import compact, counted, duration
+from neatgym.viz.video import gif
 
 _REPLAY_FRAMES = 400
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from neatgym.wording import compact
+from neatgym.common.formatting import compact
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 BLUE, RED, GREY, INK = "#0072b2", "#d55e00", "#9aa0a6", "#222222"

@@ -4,10 +4,10 @@ import textwrap
 
 from gymnasium.spaces import Discrete
 
-from neatgym.names import formula, node_names, printable, used_inputs
-from neatgym.policy import NeatPolicy, PolicyLike, as_policy
-from neatgym.spaces import outline
-from neatgym.wording import counted, with_arguments
+from neatgym.common.formatting import counted, with_arguments
+from neatgym.environment.spaces import outline
+from neatgym.policy.names import formula, node_names, printable, used_inputs
+from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
 
 MOST_CONNECTIONS = 80  # in a network whose equations are shown
 
@@ -18,12 +18,12 @@ def _nodes(inputs: int, hidden: int, outputs: int) -> str:
 
 def facts(policy: NeatPolicy) -> dict[str, str]:
     genome, origin = policy.genome, policy.origin
-    hidden, links = genome.size
+    hidden, connections = genome.size
     rows = {
         "Environment": with_arguments(policy.env.id, policy.env.kwargs),
         "Test score": str(policy.test or "not tested yet"),
         "Network": f"{_nodes(genome.n_inputs, hidden, genome.n_outputs)}, "
-        + counted(links, "connection"),
+        + counted(connections, "connection"),
     }
     if origin.seed is not None:
         rows["Trained"] = (
@@ -41,9 +41,9 @@ def equations(policy: NeatPolicy) -> list[str]:
     """The whole policy as lines of arithmetic; none if the network is large."""
     if policy.genome.size[1] > MOST_CONNECTIONS or policy.genome.n_outputs > MOST_CONNECTIONS:
         return []
-    names, interface, lines = node_names(policy), policy.interface, []
+    names, preprocessor, lines = node_names(policy), policy.preprocessor, []
     for index in used_inputs(policy):
-        shift, scale, raw = interface.shift[index], interface.scale[index], names[index]
+        shift, scale, raw = preprocessor.shift[index], preprocessor.scale[index], names[index]
         if shift or scale != 1:
             names[index] = f"{raw}'"
             shifted = f"({raw} {'-' if shift > 0 else '+'} {abs(shift):.3g})" if shift else raw

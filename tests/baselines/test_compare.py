@@ -13,12 +13,12 @@ from neatgym.baselines import Baseline, compare, versus
 from neatgym.baselines.results import Comparison
 from neatgym.baselines.sb3_models import ALGORITHMS, build, settings_for
 from neatgym.baselines.terms import TEST_SEED, Point, Run, Terms
-from neatgym.rollout.source import EnvSource
-from neatgym.scores import interval
+from neatgym.common.scores import interval
+from neatgym.environment.factory import EnvFactory
 
 
 def facts(env):
-    return EnvSource.resolve(env).inspect(1000)
+    return EnvFactory.resolve(env).inspect(1000)
 
 
 def test_real_ppo_and_dqn_train_beside_both_neat_rows_and_it_can_go_on(cli):

@@ -5,8 +5,8 @@ from reference import build, check_invariants, enabled, near_share, only
 from neatgym import Genome
 from neatgym.evolution.breeding import breed, clones
 from neatgym.evolution.genome import region_names
-from neatgym.evolution.registry import Registry
-from neatgym.evolution.rules import rules_for
+from neatgym.evolution.innovations import Registry
+from neatgym.evolution.operators.params import rules_for
 from neatgym.network.genes import Genes
 
 N = 2000
@@ -17,7 +17,10 @@ def offspring(fitter, mate, tied=False, regions=(), **crossover):
     a, b = fitter.genes_under(config), mate.genes_under(config)
     starts = [np.cumsum([0, len(a[n]), len(b[n])]) for n in (0, 1)]
     both = Genes(
-        np.concatenate((a.nodes, b.nodes)), np.concatenate((a.links, b.links)), *starts, *a[4:]
+        np.concatenate((a.nodes, b.nodes)),
+        np.concatenate((a.connections, b.connections)),
+        *starts,
+        *a[4:],
     )
     plan = clones(np.zeros(N, np.int64), np.random.default_rng(0))
     plan["mate"], plan["tied"] = 1, tied
@@ -59,14 +62,14 @@ def test_a_gene_that_one_parent_has_off_mostly_stays_off():
 
 
 def test_a_matching_node_comes_whole_with_its_region():
-    links, regions = {(0, 2): 1.0, (2, 1): 1.0}, [{"name": "a"}, {"name": "b"}]
-    a = build(1, 1, links, [2], regions={2: "a"}, activation="relu")
-    b = build(1, 1, links, [2], regions={2: "b"}, activation="step")
+    connections, regions = {(0, 2): 1.0, (2, 1): 1.0}, [{"name": "a"}, {"name": "b"}]
+    a = build(1, 1, connections, [2], regions={2: "a"}, activation="relu")
+    b = build(1, 1, connections, [2], regions={2: "b"}, activation="step")
     kinds = {child.nodes[2][3:] for child in offspring(a, b, regions=regions)}
     assert kinds == {("relu", "a"), ("step", "b")}
 
 
-def test_parents_with_opposite_links_give_no_cycle():
+def test_parents_with_opposite_connections_give_no_cycle():
     a, b = (build(1, 2, {(0, 1): 1.0, pair: 1.0}) for pair in ((1, 2), (2, 1)))
     family = offspring(a, b, unmatched="random")
     assert any(len(child.connections) == 3 for child in family)

@@ -88,15 +88,15 @@ def test_bias_shift_moves_every_node_but_the_inputs():
 def test_step_spread_shrinks_steps_log_uniformly():
     config = only(weight_shift=1, weight_reset_rate=0, step_spread=100)
     family = children(build(200, 1, {(n, 200): 0.0 for n in range(200)}), config, 400)
-    sizes = np.array([genome.genes.links["weight"].std() for genome in family])
+    sizes = np.array([genome.genes.connections["weight"].std() for genome in family])
     assert near_share((sizes < 0.01).sum(), 400, 0.5)
     assert 0.0008 < sizes.min() < sizes.max() < 0.12
 
 
 def test_add_connection_picks_evenly_among_legal_pairs():
-    links = {(0, 4): 1.0, (4, 2): 1.0}
-    family = children(build(2, 2, links, [4]), only(add_connection=1))
-    added = [(pair, w) for g in family for pair, w in enabled(g).items() if pair not in links]
+    connections = {(0, 4): 1.0, (4, 2): 1.0}
+    family = children(build(2, 2, connections, [4]), only(add_connection=1))
+    added = [(pair, w) for g in family for pair, w in enabled(g).items() if pair not in connections]
     counts, weights = Counter(pair for pair, _ in added), np.array([w for _, w in added])
     legal = {(0, 2), (0, 3), (1, 2), (1, 3), (1, 4), (2, 3), (3, 2), (3, 4), (4, 3)}
     assert len(added) == N
@@ -134,10 +134,13 @@ def test_add_node_splits_an_enabled_connection_and_keeps_the_function():
     config = only(add_node=1).updated({"network": {"hidden_activation": "linear"}})
     x, sources = np.random.default_rng(0).normal(size=(5, 3)), []
     for child in children(parent, config, 400):
-        (node,), links = hidden(child), enabled(child)
-        (source,) = (s for s, t in links if t == node.id)
-        assert (links[source, node.id], links[node.id, 3]) == (1.0, enabled(parent)[source, 3])
-        assert (source, 3) not in links and len(child.connections) == 5
+        (node,), connections = hidden(child), enabled(child)
+        (source,) = (s for s, t in connections if t == node.id)
+        assert (connections[source, node.id], connections[node.id, 3]) == (
+            1.0,
+            enabled(parent)[source, 3],
+        )
+        assert (source, 3) not in connections and len(child.connections) == 5
         assert (node.bias, node.activation, node.region) == (0, "linear", None)
         np.testing.assert_allclose(child.activate(x), parent.activate(x), atol=1e-6)
         sources.append(source)
@@ -157,7 +160,7 @@ def test_one_split_has_one_id_and_a_second_in_one_genome_a_fresh_one():
 
 
 def test_remove_node_bypasses_with_unclamped_products():
-    links = {
+    connections = {
         (0, 5): 2.0,
         (1, 5): -0.5,
         (2, 5): 9.0,
@@ -166,7 +169,7 @@ def test_remove_node_bypasses_with_unclamped_products():
         (0, 3): 0.25,
         (1, 3): 7.0,
     }
-    child = build(3, 2, links, [5], off=[(2, 5), (1, 3)]).mutated(only(remove_node=1))
+    child = build(3, 2, connections, [5], off=[(2, 5), (1, 3)]).mutated(only(remove_node=1))
     assert not hidden(child)
     assert enabled(child) == {(0, 3): 3.25, (1, 3): -0.75, (0, 4): 4.0, (1, 4): -1.0}
 
@@ -177,19 +180,22 @@ def test_remove_node_picks_evenly():
     assert near_share(kept.count(2), N, 0.5)
 
 
-def test_remove_node_may_add_far_more_links_than_the_parent_had():
-    links = {(n, 160): 1.0 for n in range(80)} | {(160, 80 + n): 1.0 for n in range(80)}
-    for child in children(build(80, 80, links, [160]), only(remove_node=1), 5):
+def test_remove_node_may_add_far_more_connections_than_the_parent_had():
+    connections = {(n, 160): 1.0 for n in range(80)} | {(160, 80 + n): 1.0 for n in range(80)}
+    for child in children(build(80, 80, connections, [160]), only(remove_node=1), 5):
         assert len(enabled(child)) == 6400
 
 
 def test_rewire_moves_one_end_and_keeps_the_weight():
-    links = {(0, 3): 0.5, (1, 4): -0.25}
+    connections = {(0, 3): 0.5, (1, 4): -0.25}
     moved_source = 0
-    for child in children(build(3, 2, links), only(rewire=1)):
+    for child in children(build(3, 2, connections), only(rewire=1)):
         check_invariants(child)
-        (new,), (old,) = enabled(child).keys() - links, links.keys() - enabled(child).keys()
-        assert enabled(child)[new] == links[old] and len(child.connections) == 2
+        (new,), (old,) = (
+            enabled(child).keys() - connections,
+            connections.keys() - enabled(child).keys(),
+        )
+        assert enabled(child)[new] == connections[old] and len(child.connections) == 2
         assert (new[0] == old[0]) != (new[1] == old[1])
         assert child.connections[-1].innovation >= 2
         moved_source += new[1] == old[1]
@@ -210,8 +216,8 @@ def test_change_activation_picks_evenly_among_the_other_seven():
 
 
 def test_toggle_flips_one_gene_but_makes_no_cycle():
-    links = {(0, 1): 1.0, (1, 2): 1.0, (2, 1): 1.0, (0, 2): 1.0}
-    parent = build(1, 2, links, off=[(2, 1), (0, 2)])
+    connections = {(0, 1): 1.0, (1, 2): 1.0, (2, 1): 1.0, (0, 2): 1.0}
+    parent = build(1, 2, connections, off=[(2, 1), (0, 2)])
     family = children(parent, only(toggle_connection=1), 300)
     flips = {frozenset(enabled(child).keys() ^ enabled(parent).keys()) for child in family}
     assert flips == {frozenset([pair]) for pair in ((0, 1), (1, 2), (0, 2))}

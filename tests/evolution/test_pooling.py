@@ -4,23 +4,23 @@ from reference import OPERATORS, build, check_invariants, enabled, only
 
 from neatgym import Population
 from neatgym.evolution.breeding import breed, clones
-from neatgym.evolution.pooling import Pools
-from neatgym.evolution.registry import Registry
-from neatgym.evolution.rules import rules_for
+from neatgym.evolution.innovations import Registry
+from neatgym.evolution.operators.params import rules_for
+from neatgym.evolution.operators.pooling import Pools
 from neatgym.network.genes import Genes
 
 
 def numbers(genes):
     """Two weights and the output's bias for each genome."""
-    return np.column_stack((genes.links["weight"].reshape(-1, 2), genes.nodes["bias"][2::3]))
+    return np.column_stack((genes.connections["weight"].reshape(-1, 2), genes.nodes["bias"][2::3]))
 
 
 def drawn(values, species, pool, spread=1.0, exact=False, disabled=()):
     """The numbers of 20,000 children of the first parent."""
     one = build(2, 1, {(0, 2): 0.0, (1, 2): 0.0}).genes
-    parents = Genes.repeat(one.nodes, one.links, 2, 1, len(values))
-    parents.links["weight"], parents.nodes["bias"][2::3] = values[:, :2].ravel(), values[:, 2]
-    parents.links["enabled"][list(disabled)] = False
+    parents = Genes.repeat(one.nodes, one.connections, 2, 1, len(values))
+    parents.connections["weight"], parents.nodes["bias"][2::3] = values[:, :2].ravel(), values[:, 2]
+    parents.connections["enabled"][list(disabled)] = False
     limits = {"weight_limit": 100, "bias_limit": 100}
     config = only().updated({"crossover": {"pool_spread": spread}, "mutation": limits})
     plan = clones(np.zeros(20_000, np.int64), np.random.default_rng(0))
@@ -78,7 +78,7 @@ def test_it_follows_a_narrow_valley_that_plain_steps_cannot():
         crossover = {"pooled": pooled, "pool_spread": 1.3}
         population = Population(8, 1, shifts.updated(sections | {"crossover": crossover}))
         for _ in range(100):
-            offsets = population.genes.links["weight"].reshape(-1, 8) - 0.5
+            offsets = population.genes.connections["weight"].reshape(-1, 8) - 0.5
             population.tell(-((offsets @ axes) ** 2).sum(axis=1))
         return -population.best_fitness
 

@@ -121,10 +121,10 @@ def test_species_get_offspring_by_shared_fitness_not_by_size():
     }
     population = Population(1, 1, only().updated(settings).updated({"population": {"size": 1000}}))
     before, fitness = population.species, np.random.default_rng(0).random(1000)
-    weights = population.genes.links["weight"].tolist()
+    weights = population.genes.connections["weight"].tolist()
     fitness += before == 1
     population.tell(fitness)
-    homes = [before[weights.index(weight)] for weight in population.genes.links["weight"]]
+    homes = [before[weights.index(weight)] for weight in population.genes.connections["weight"]]
     shares = np.bincount(before, fitness.argsort().argsort() + 0.5) / np.bincount(before)
     np.testing.assert_allclose(np.bincount(homes), 1000 * shares / shares.sum(), atol=2)
 
@@ -207,8 +207,8 @@ def test_the_first_wiring_of_regions():
 
 def test_an_outside_genome_is_numbered_again():
     outsider = build(2, 1, {(0, 900): 0.5, (900, 2): 2.0}, [900]).to_dict()
-    for link in outsider["connections"]:
-        link["innovation"] = 7
+    for connection in outsider["connections"]:
+        connection["innovation"] = 7
     first = Population(2, 1, start_from=Genome.from_dict(outsider)).genomes[0]
     assert sorted(c.innovation for c in first.connections) == [0, 1]
     assert first.activate([[3, 0]]).tolist() == [[3.0]]

@@ -51,5 +51,5 @@ def test_nodes_that_reach_no_output_are_left_out_and_an_unfed_node_is_its_bias()
 
 
 def test_a_chain_of_thousands_of_nodes_needs_no_recursion():
-    links = {(0, 2): 1.0, (5001, 1): 1.0} | {(n, n + 1): 1.0 for n in range(2, 5001)}
-    assert build(1, 1, links, range(2, 5002)).activate([0.25]) == 0.25
+    connections = {(0, 2): 1.0, (5001, 1): 1.0} | {(n, n + 1): 1.0 for n in range(2, 5001)}
+    assert build(1, 1, connections, range(2, 5002)).activate([0.25]) == 0.25

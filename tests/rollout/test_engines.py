@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
-from neatgym.rollout.compiled import CompiledEngine
+from neatgym.rollout.compiled.engine import CompiledEngine
 from neatgym.sims import cartpole, lander
 
 SMALL = {"population": {"size": 12}}
@@ -37,7 +37,7 @@ def test_the_fused_kernel_equals_a_plain_loop_bit_for_bit(
         population.tell(population.ask().sizes()[0])
     policies = [NeatPolicy.from_genome(genome, sim) for genome in population.genomes]
     engine = CompiledEngine(sim, sim.settings({}), 90, workers)
-    played = engine.play(policies[0].interface, population.ask(), np.arange(episodes))
+    played = engine.play(policies[0].preprocessor, population.ask(), np.arange(episodes))
     expected = [
         plain_loop(p, lambda: gym.wrappers.TimeLimit(sim(), 90), range(episodes)) for p in policies
     ]

@@ -15,7 +15,8 @@ import pytest
 import toys
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
-from neatgym.archive import read_archive, write_archive
+from neatgym.storage.archive import read_archive, write_archive
+from neatgym.storage.population_file import POPULATION_FORMAT
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def document(cartpole_run):
     return json.loads((cartpole_run / "champion.json").read_text())
 
 
-def link(source, target, **rest):
+def connection(source, target, **rest):
     return {
         "source": source,
         "target": target,
@@ -35,11 +36,13 @@ def link(source, target, **rest):
 
 
 DAMAGE = {
-    "cycle": lambda d: d["genome"].update(connections=[link(4, 5), link(5, 4)]),
-    "occurs twice": lambda d: d["genome"].update(connections=[link(0, 5), link(0, 5)]),
-    "targets an input": lambda d: d["genome"].update(connections=[link(4, 0)]),
-    "does not exist": lambda d: d["genome"].update(connections=[link(777, 4)]),
-    "weight is nan": lambda d: d["genome"].update(connections=[link(0, 4, weight=float("nan"))]),
+    "cycle": lambda d: d["genome"].update(connections=[connection(4, 5), connection(5, 4)]),
+    "occurs twice": lambda d: d["genome"].update(connections=[connection(0, 5), connection(0, 5)]),
+    "targets an input": lambda d: d["genome"].update(connections=[connection(4, 0)]),
+    "does not exist": lambda d: d["genome"].update(connections=[connection(777, 4)]),
+    "weight is nan": lambda d: d["genome"].update(
+        connections=[connection(0, 4, weight=float("nan"))]
+    ),
     "'swish'": lambda d: d["genome"]["nodes"][4].update(activation="swish"),
     "inputs must have ids": lambda d: d["genome"]["nodes"][0].update(id=5000),
     "genome is missing": lambda d: d.pop("genome"),
@@ -160,19 +163,19 @@ def test_a_truncated_checkpoint_is_refused(cli, cartpole_run):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda a: a["links"]["source"].__setitem__(0, 10**6), "out of range"),
+        (lambda a: a["connections"]["source"].__setitem__(0, 10**6), "out of range"),
         (lambda a: a["nodes"]["activation"].__setitem__(2, 8), "out of range"),
-        (lambda a: a["link_start"].__setitem__(3, 10**9), "do not add up"),
+        (lambda a: a["connection_start"].__setitem__(3, 10**9), "do not add up"),
         (lambda a: a["member_of"].__setitem__(0, -4), "species"),
-        (lambda a: a.update(links=a["links"]["weight"]), "wrong shape or type"),
-        (lambda a: a["links"]["source"].__setitem__([0, 1], [2, 1]), "cycle"),
+        (lambda a: a.update(connections=a["connections"]["weight"]), "wrong shape or type"),
+        (lambda a: a["connections"]["source"].__setitem__([0, 1], [2, 1]), "cycle"),
     ],
 )
 def test_a_population_that_would_mislead_a_kernel_is_refused(damage, cause):
     Population(1, 2).save("population")
-    archive = read_archive("population", "neatgym-population", 1)
-    damage(archive.arrays)
-    write_archive("population", "neatgym-population", 1, archive)
+    archive = read_archive("population", POPULATION_FORMAT)
+    damage(archive["arrays"])
+    write_archive("population", POPULATION_FORMAT, archive)
     with pytest.raises(InputError, match=cause):
         Population.load("population")
 

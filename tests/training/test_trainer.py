@@ -166,7 +166,7 @@ def test_a_run_from_a_champion_starts_at_its_level_with_its_scaling(cartpole_run
     x = np.random.default_rng(0).normal(size=(5, 4))
     assert np.array_equal(trainer.population.genomes[0].activate(x), ancestor.genome.activate(x))
     result = trainer.train(generations=1)
-    assert np.array_equal(result.champion.interface.scale, ancestor.interface.scale)
+    assert np.array_equal(result.champion.preprocessor.scale, ancestor.preprocessor.scale)
     assert result.history[0].mean > 200
 
 
@@ -224,7 +224,7 @@ def test_memory_is_flat_over_thousands_of_generations():
     finally:
         tracemalloc.stop()
     assert used[5000] - used[4100] < 200_000
-    assert len(trainer.population.genes.links) < 12 * 1000
+    assert len(trainer.population.genes.connections) < 12 * 1000
     assert len(result.history) == 5000
 
 

@@ -20,14 +20,14 @@ from PIL import Image, ImageSequence
 from reference import random_genome
 
 from neatgym import NeatPolicy, Trainer, evaluate
+from neatgym.environment.record import EnvRecord
 from neatgym.export import export
-from neatgym.storage.env_record import EnvRecord
 from neatgym.viz import plots
 from neatgym.viz.layout import positions
 from neatgym.viz.replay import replay
 from neatgym.viz.report import report
-from neatgym.viz.screens import video_file
 from neatgym.viz.summary import summary
+from neatgym.viz.video import video_file
 
 NASTY = '=a"\'<script>x</script>$\\frac$ &amp;\n\x1b[2J\\"""]'
 

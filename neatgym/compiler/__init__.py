@@ -1,0 +1,1 @@
+"""Compiles a `Sim` to machine code, and checks that code against plain Python."""

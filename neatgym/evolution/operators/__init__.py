@@ -1,0 +1,1 @@
+"""Mutation and crossover, as compiled functions that edit one genome in place."""

@@ -1,0 +1,1 @@
+"""Agents: `NeatPolicy`, `evaluate`, and the names of inputs and actions."""

@@ -1,0 +1,1 @@
+"""The compiled engine: networks and environment in one kernel."""
