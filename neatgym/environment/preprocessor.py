@@ -6,17 +6,30 @@ import numpy as np
 from gymnasium.spaces import Space
 
 from neatgym.config import NetworkSettings
-from neatgym.environment.spaces import Decoder, Encoder, outline
+from neatgym.environment.actions import FAR_FROM_ZERO, ActionDecoder
+from neatgym.environment.observations import ObservationEncoder
+from neatgym.environment.spaces import outline
 from neatgym.errors import InputError
 from neatgym.network.control import control_table
 
 _OFF_CENTRE = 3.0  # an input is shifted only if it stays this many deviations away from zero
-_FLOOR_OF_RANGE, _FLOOR = 0.02, 1e-3
-_HUGE = 1e6  # bounds this wide only stand for "unbounded"
+_STILL = 1e-9  # a deviation below this is rounding, not movement
+_MIN_SPREAD = 1e-3
+# Random actions reach little of a range, so a spread counts as at least this share of half of it.
+_MIN_SHARE_OF_RANGE = 0.02
+_LOOSE = 100.0  # bounds this many spreads wide only stand for "any value"
+_MAX_SCALE = 1e30
 
 
 class Preprocessor:
-    """A network's input i is (flattened observation[i] - shift[i]) * scale[i]."""
+    """A network's input i is (flattened observation[i] - shift[i]) * scale[i].
+
+    Attributes:
+        shift: float64 (n_inputs,). Where it is too large for float32, the encoder subtracts it
+            first, as its `offset`. The kernels subtract the rest, which is `kernel_shift`.
+        scale: float32 (n_inputs,).
+        table: The kernels' shift and scale, and the action heads.
+    """
 
     def __init__(
         self,
@@ -25,12 +38,20 @@ class Preprocessor:
         shift: np.ndarray | None = None,
         scale: np.ndarray | None = None,
     ) -> None:
-        self.observation_space, self.action_space = observation_space, action_space
-        self.encoder, self.decoder = Encoder(observation_space), Decoder(action_space)
-        self.n_inputs, self.n_outputs = self.encoder.size, self.decoder.size
-        self.shift = np.full(self.n_inputs, 0 if shift is None else shift, np.float32)
+        self.observation_space = observation_space
+        self.action_space = action_space
+        self.encoder = ObservationEncoder(observation_space)
+        self.decoder = ActionDecoder(action_space)
+        self.n_inputs = self.encoder.size
+        self.n_outputs = self.decoder.size
         self.scale = np.full(self.n_inputs, 1 if scale is None else scale, np.float32)
-        self.table = control_table(self.shift, self.scale, self.decoder.heads)
+        exact_shift = np.full(self.n_inputs, 0 if shift is None else shift, np.float64)
+        far = np.abs(exact_shift * self.scale) > FAR_FROM_ZERO
+        self.kernel_shift = np.where(far, 0, exact_shift).astype(np.float32)
+        self.shift = np.where(far, exact_shift, self.kernel_shift)
+        if far.any():
+            self.encoder = ObservationEncoder(observation_space, np.where(far, exact_shift, 0))
+        self.table = control_table(self.kernel_shift, self.scale, self.decoder.heads)
 
     def scaled_to(self, observations: np.ndarray, settings: NetworkSettings) -> Self:
         """The same spaces, with a scaling estimated from flat observations (n, n_inputs).
@@ -38,28 +59,37 @@ class Preprocessor:
         Zero usually means something (upright, at rest, on target), so inputs stay centred on it
         unless they never come near it.
         """
-        low, high, quantity = self.encoder.bounds()
-        seen = np.where(np.isfinite(observations), observations, 0).astype(float)
-        mean, deviation = seen.mean(axis=0), seen.std(axis=0)
+        low, high, in_box = self.encoder.bounds()
+        seen = observations.astype(float)
+        mean = seen.mean(axis=0)
+        deviation = (seen - seen[0]).std(axis=0)
         shift = np.where(np.abs(mean) > _OFF_CENTRE * deviation, mean, 0.0)
         spread = np.sqrt(((seen - shift) ** 2).mean(axis=0))
-        half_range = np.where(high / 2 - low / 2 < _HUGE, high / 2 - low / 2, 0.0)
+        half_range = high / 2 - low / 2
+        tight = half_range <= _LOOSE * spread
+        floor = np.where(tight, _MIN_SHARE_OF_RANGE * half_range, _MIN_SPREAD)
         # An input that did not move here may yet move under a better policy.
-        idle = np.where(half_range > 0, half_range, np.maximum(np.abs(mean), 1.0))
-        floor = np.where(half_range > 0, _FLOOR_OF_RANGE * half_range, _FLOOR)
-        spread = np.where(deviation > 1e-9, np.maximum(spread, floor), idle)
-        quantity &= ~(np.isin(seen, (0, 1)).all(axis=0) & (low >= 0) & (high <= 1))
-        quantity &= settings.scale_observations
-        shift = np.where(quantity, shift, 0)
-        scale = np.where(quantity, settings.input_gain / spread, 1)
-        return type(self)(self.observation_space, self.action_space, shift, np.minimum(scale, 1e30))
+        guess = np.maximum(np.abs(mean), 1.0)
+        guess = np.where(half_range > 0, np.minimum(half_range, guess), guess)
+        spread = np.where(deviation > _STILL, np.maximum(spread, floor), guess)
+        is_flag = np.isin(seen, (0, 1)).all(axis=0) & (low >= 0) & (high <= 1)
+        scaled = in_box & ~is_flag & settings.scale_observations
+        scale = np.minimum(settings.input_gain / spread, _MAX_SCALE)
+        return type(self)(
+            self.observation_space,
+            self.action_space,
+            shift=np.where(scaled, shift, 0),
+            scale=np.where(scaled, scale, 1),
+        )
 
     def require_fit(self, observation_space: Space, action_space: Space, env_name: str) -> None:
+        """Refuse spaces that a network of these spaces cannot serve."""
         for role, own, other in (
             ("observations", self.observation_space, observation_space),
             ("actions", self.action_space, action_space),
         ):
-            expected, found = (outline(space, bounds=role == "actions") for space in (own, other))
+            expected = outline(own, bounds=role == "actions")
+            found = outline(other, bounds=role == "actions")
             if expected != found:
                 raise InputError(f"The policy's {role} are {expected}, but {env_name} has {found}.")
 

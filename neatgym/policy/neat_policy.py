@@ -50,7 +50,7 @@ class NeatPolicy:
         self.action_space = acted = preprocessor.action_space
         self._memory = workspace(preprocessor.table, genome.network)
         self._n_heads = len(preprocessor.decoder.heads)
-        self._vector, self._plain = preprocessor.encoder.vector, preprocessor.decoder.plain
+        self._vector, self._plain = preprocessor.encoder.vector_shape, preprocessor.decoder.is_vector
         self._choices = None
         if isinstance(acted, Discrete):
             self._choices = list(np.arange(acted.n, dtype=acted.dtype) + acted.start)
@@ -101,7 +101,7 @@ class NeatPolicy:
     def node_values(self, observation: Any) -> np.ndarray:
         """The value of each of `genome.nodes` for one observation; 0 for nodes not in use."""
         flat = self.preprocessor.encoder.flatten(observation)[0]
-        inputs = (flat - self.preprocessor.shift) * self.preprocessor.scale
+        inputs = (flat - self.preprocessor.kernel_shift) * self.preprocessor.scale
         return self.genome.network.activate(inputs, all_nodes=True)[0, 0]
 
     def __reduce__(self) -> tuple:

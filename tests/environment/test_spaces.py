@@ -8,7 +8,7 @@ from reference import build, plain_loop, random_genome
 from toys import Echo, Follow, all_spaces
 
 from neatgym import InputError, NeatPolicy, Trainer, evaluate
-from neatgym.environment.spaces import Encoder
+from neatgym.environment.observations import ObservationEncoder
 
 SPACES = all_spaces()
 SMALL = {"population": {"size": 6}}
@@ -25,7 +25,7 @@ def constant(action_space, outputs):
 @pytest.mark.parametrize("space", SPACES, ids=str)
 def test_flattening_is_gymnasiums(space):
     space.seed(0)
-    samples, encoder = [space.sample() for _ in range(9)], Encoder(space)
+    samples, encoder = [space.sample() for _ in range(9)], ObservationEncoder(space)
     expected = np.array([spaces.flatten(space, sample) for sample in samples], np.float32)
     rows = np.full_like(expected, 7)
     for write, sample in zip(encoder.writers(rows), samples):

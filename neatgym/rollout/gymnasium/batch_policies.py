@@ -38,7 +38,7 @@ class NetworkActor:
         self._programs = np.zeros(slots, np.int64)
         memory = workspace(preprocessor.table, self._networks)
         self._arguments = memory, self._programs, self.inputs.ravel(), self._numbers.ravel()
-        self._each = preprocessor.decoder.splitter(self._numbers)
+        self._each = preprocessor.decoder.reader(self._numbers, True)
         return preprocessor.encoder.writers(self.inputs)
 
     def begin(self, slot: int, member: int, seed: int) -> None:
