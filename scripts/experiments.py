@@ -18,7 +18,7 @@ from scipy import stats
 
 from neatgym import Config, Population, Trainer, evaluate
 from neatgym.common.formatting import compact
-from neatgym.common.scores import interval
+from neatgym.common.statistics import interval
 from neatgym.rollout.engine import core_count
 from neatgym.storage.run_folder import unused_folder
 from neatgym.training.recipes import recipe_for

@@ -12,7 +12,8 @@ import numpy as np
 
 from neatgym.baselines.terms import TEST_SEED, Run, Terms
 from neatgym.common.formatting import compact, counted, duration, score
-from neatgym.common.scores import finite_or_none, interval
+from neatgym.common.scores import finite_or_none
+from neatgym.common.statistics import interval
 
 OVER_BUDGET = "over budget"
 LEGEND = (

@@ -10,7 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from neatgym.common.schema import Schema
-from neatgym.common.scores import Scores, deviation
+from neatgym.common.scores import Scores
+from neatgym.common.statistics import deviation
 from neatgym.environment.factory import EnvFacts
 from neatgym.policy.evaluation import evaluate
 from neatgym.training.seeds import CONFIRMATION, TEST, EpisodeSeeds

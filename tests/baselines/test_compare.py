@@ -13,7 +13,7 @@ from neatgym.baselines import Baseline, compare, versus
 from neatgym.baselines.results import Comparison
 from neatgym.baselines.sb3_models import ALGORITHMS, build, settings_for
 from neatgym.baselines.terms import TEST_SEED, Point, Run, Terms
-from neatgym.common.scores import interval
+from neatgym.common.statistics import interval
 from neatgym.environment.factory import EnvFactory
 
 
