@@ -1,1 +1,1 @@
-"""Ways to look at champions and runs. matplotlib and pygame load only when they are needed."""
+"""Drawings, plots, replays and reports. matplotlib and pygame load only when they are needed."""

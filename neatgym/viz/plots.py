@@ -1,7 +1,8 @@
-"""The plots of a run. Each takes a history (`result.history`, or `load_history`) and an axis."""
+"""The plots of a run. Each draws on an axis that the caller gives."""
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -13,134 +14,221 @@ from neatgym.errors import InputError, suggestion
 from neatgym.policy.names import printable
 from neatgym.storage.metrics import Stats, read_metrics
 from neatgym.storage.run_folder import RunFolder
-from neatgym.viz.style import BLUE, GREY, INK, RED, SERIES, styled
+from neatgym.viz.style import BLUE, GREY, GRID_OPACITY, INK, ORANGE, SERIES, styled
 
-_MOST_POINTS = 600
-_AXES = {
-    "steps": ("env_steps", "environment steps"),
-    "seconds": ("search_seconds", "seconds of search"),
-    "generations": ("generation", "generation"),
+MAX_PLOTTED_REGIONS = 3 * len(SERIES)  # a longer legend leaves no room for the plot
+_MAX_POINTS = 600  # about one for each pixel of a plot's width
+_MAX_MARKED_POINTS = 3  # a line of so few points is hard to see without markers
+_SPECIES_ROWS = 300  # pixels
+_SPECIES_COLOUR_STEP = 7  # coprime to the colour map's size, and far enough to change the hue
+_MIN_RELATIVE_SPREAD = 1e-6  # returns that differ by less are equal but for rounding
+_LEGEND_FONT_SIZE = 8.5
+
+
+class _XAxis(NamedTuple):
+    field: str
+    label: str
+
+
+_X_AXES = {
+    "steps": _XAxis("env_steps", "environment steps"),
+    "seconds": _XAxis("search_seconds", "seconds of search"),
+    "generations": _XAxis("generation", "generation"),
 }
 
 
+class _Line(NamedTuple):
+    values: list[float]
+    label: str
+    colour: str
+    style: str = "-"
+
+
 def load_history(folder: str | os.PathLike) -> list[Stats]:
-    """The generations of a run's folder, even if the run is still going."""
-    metrics = RunFolder(folder).metrics
-    if not metrics.is_file():
-        raise InputError(f"{folder} is not a run's folder: it has no {metrics.name}.")
-    return list(read_metrics(metrics))
+    """Read the statistics of a run, even one that is still going.
 
+    Args:
+        folder: The run's folder.
 
-def _thinned(history: Sequence[Stats]) -> list[Stats]:
-    chosen = np.linspace(0, len(history) - 1, min(len(history), _MOST_POINTS))
-    return [history[at] for at in chosen.round().astype(int)]
+    Returns:
+        One `Stats` for each finished generation. There may be none.
 
-
-def _lines(
-    history: Sequence[Stats], ax: Axes, x: str, lines: list[tuple[str, str, str, str]]
-) -> None:
-    """Each line is (field or region, label, colour, style)."""
-    if x not in _AXES:
-        raise InputError(f"Cannot plot against {x!r}. {suggestion(x, _AXES)}")
-    rows, handles = _thinned(history), []
-    for key, _, colour, style in lines:
-        region = key.removeprefix("region:")
-        values = [row[key] if region == key else row.region_sizes[region] for row in rows]
-        marker = "o" if len(rows) < 4 else ""
-        along = [row[_AXES[x][0]] for row in rows]
-        handles += ax.plot(along, values, color=colour, ls=style, lw=1.5, marker=marker)
-    ax.legend(
-        handles,
-        [line[1] for line in lines],
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=min(len(lines), 2 if len(lines) == 4 else 3),
-        fontsize=8.5,
-        borderaxespad=0.2,
-        columnspacing=1.2,
-    )
-    ax.set_xlabel(_AXES[x][1])
-    ax.grid(alpha=0.25)
-    if x == "steps":
-        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-    elif x == "generations":
-        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    Raises:
+        InputError: The folder is not a run's, or its metrics are damaged.
+    """
+    run = RunFolder(folder)
+    if run.metrics.is_file():
+        return list(read_metrics(run.metrics))
+    if run.checkpoint.is_file():
+        return []
+    raise InputError(f"{folder} is not a run's folder: it has no {run.metrics.name}.")
 
 
 @styled()
 def plot_learning(history: Sequence[Stats], ax: Axes, x: str = "steps") -> None:
-    """Training and validation returns against "steps", "seconds" or "generations"."""
+    """Plot the training returns and the champion's validation return.
+
+    Args:
+        history: From `result.history` or `load_history`.
+        ax: Where to draw.
+        x: What to plot against: "steps", "seconds" or "generations".
+
+    Raises:
+        InputError: `x` is none of those.
+    """
+    if x not in _X_AXES:
+        raise InputError(f"Cannot plot against {x!r}. {suggestion(x, _X_AXES)}")
+    rows = _thinned(history)
     lines = [
-        ("mean", "training mean", GREY, "-"),
-        ("best", "training best", BLUE, "-"),
-        ("validation", "champion's validation", RED, "-"),
+        _Line([row.mean for row in rows], "training mean", GREY),
+        _Line([row.best for row in rows], "training best", BLUE),
+        _Line([row.validation for row in rows], "champion's validation", ORANGE),
     ]
-    _lines(history, ax, x, lines)
+    _plot_lines(rows, lines, ax, x=x)
     ax.set_ylabel("return")
 
 
 @styled()
 def plot_size(history: Sequence[Stats], ax: Axes) -> None:
-    """Hidden nodes and connections of the population and of the champion."""
+    """Plot the hidden nodes and connections of the population and of the champion.
+
+    Args:
+        history: From `result.history` or `load_history`.
+        ax: Where to draw.
+    """
+    rows = _thinned(history)
     lines = [
-        ("connections", "connections, mean", BLUE, ":"),
-        ("champion_connections", "connections, champion", BLUE, "-"),
-        ("hidden_nodes", "hidden nodes, mean", RED, ":"),
-        ("champion_hidden_nodes", "hidden nodes, champion", RED, "-"),
+        _Line([row.connections for row in rows], "connections, mean", BLUE, ":"),
+        _Line([row.champion_connections for row in rows], "connections, champion", BLUE),
+        _Line([row.hidden_nodes for row in rows], "hidden nodes, mean", ORANGE, ":"),
+        _Line([row.champion_hidden_nodes for row in rows], "hidden nodes, champion", ORANGE),
     ]
-    _lines(history, ax, "generations", lines)
+    _plot_lines(rows, lines, ax, legend_columns=2)
     ax.set_ylabel("count")
 
 
 @styled()
 def plot_regions(history: Sequence[Stats], ax: Axes) -> None:
-    """The mean number of hidden nodes in each region."""
-    lines = [
-        (f"region:{name}", printable(name, 20), SERIES[at % len(SERIES)], "-")
-        for at, name in enumerate(history[0].region_sizes if history else ())
-    ]
-    if not lines:
+    """Plot the mean number of hidden nodes in each of the first 24 regions.
+
+    Args:
+        history: From `result.history` or `load_history`.
+        ax: Where to draw.
+
+    Raises:
+        InputError: The history shows that the run has no regions.
+    """
+    rows = _thinned(history)
+    regions = list(rows[0].region_sizes) if rows else []
+    if rows and not regions:
         raise InputError("This run has no regions to plot.")
-    _lines(history, ax, "generations", lines[: 3 * len(SERIES)])
+    lines = []
+    for number, region in enumerate(regions[:MAX_PLOTTED_REGIONS]):
+        sizes = [row.region_sizes[region] for row in rows]
+        lines.append(_Line(sizes, printable(region, max_length=20), SERIES[number % len(SERIES)]))
+    _plot_lines(rows, lines, ax)
     ax.set_ylabel("hidden nodes")
 
 
 @styled()
 def plot_crossing(history: Sequence[Stats], ax: Axes) -> None:
-    """The share of connections that run from one region to another."""
-    _lines(history, ax, "generations", [("crossing_share", "connections that cross", BLUE, "-")])
+    """Plot the share of connections that run from one region to another.
+
+    Args:
+        history: From `result.history` or `load_history`.
+        ax: Where to draw.
+    """
+    rows = _thinned(history)
+    shares = [row.crossing_share for row in rows]
+    _plot_lines(rows, [_Line(shares, "connections that cross", BLUE)], ax)
     ax.set_ylabel("share")
 
 
 @styled()
 def plot_species(history: Sequence[Stats], ax: Axes) -> None:
-    """A band for each species, as tall as its share of the population; the oldest is lowest."""
-    rows, levels = _thinned(history), (np.arange(300) + 0.5) / 300
-    bands = np.zeros((len(levels), len(rows)), np.int64)
+    """Plot a band for each species, as tall as its share of the population. The oldest is lowest.
+
+    Args:
+        history: From `result.history` or `load_history`.
+        ax: Where to draw.
+    """
+    rows = _thinned(history)
+    ax.set(xlabel="generation", ylabel="share of the population")
+    if not rows:
+        _show_no_generations(ax)
+        return
+    heights = (np.arange(_SPECIES_ROWS) + 0.5) / _SPECIES_ROWS
+    species_at = np.zeros((_SPECIES_ROWS, len(rows)), np.int64)
     for column, row in enumerate(rows):
         ids, sizes = np.array(sorted(row.species_sizes.items())).T
-        bands[:, column] = ids[np.searchsorted(np.cumsum(sizes) / sizes.sum(), levels)]
-    if rows:
-        span = rows[0].generation - 0.5, rows[-1].generation + 0.5, 0, 1
-        picture = colormaps["tab20"](bands * 7 % 20)
-        ax.imshow(picture, origin="lower", aspect="auto", extent=span, interpolation="nearest")
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    ax.set(xlabel="generation", ylabel="share of the population")
+        species_at[:, column] = ids[np.searchsorted(np.cumsum(sizes) / sizes.sum(), heights)]
+    colours = colormaps["tab20"]
+    picture = colours(species_at * _SPECIES_COLOUR_STEP % colours.N)
+    extent = (rows[0].generation - 0.5, rows[-1].generation + 0.5, 0, 1)
+    ax.imshow(picture, origin="lower", aspect="auto", extent=extent, interpolation="nearest")
+    _use_whole_x_ticks(ax)
 
 
 @styled()
 def plot_returns(scores: Scores, ax: Axes) -> None:
-    """A histogram of returns, with their mean and its interval."""
+    """Plot a histogram of the finite returns, with the mean and its interval.
+
+    Args:
+        scores: From `evaluate`, or a champion's `test`.
+        ax: Where to draw.
+    """
     returns = scores.returns[np.isfinite(scores.returns)]
-    spread = len(returns) and np.ptp(returns) > 1e-6 * np.abs(returns).max()
-    ax.hist(
-        returns if spread else np.round(returns, 3),
-        bins=30 if spread else 15,
-        color=BLUE,
-        rwidth=0.9,
-    )
+    if len(returns) and np.ptp(returns) > _MIN_RELATIVE_SPREAD * np.abs(returns).max():
+        ax.hist(returns, bins=30, color=BLUE, rwidth=0.9)
+    else:  # an odd number of bins centres the one bar on its value
+        ax.hist(np.round(returns, 3), bins=15, color=BLUE, rwidth=0.9)
     if np.isfinite(scores.mean):
-        ax.axvspan(*scores.ci, color=RED, alpha=0.2, lw=0, label="95% interval of the mean")
+        ax.axvspan(*scores.ci, color=ORANGE, alpha=0.2, lw=0, label="95% interval of the mean")
         ax.axvline(scores.mean, color=INK, lw=1.2, label=f"mean {scores.mean:,.1f}")
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8.5)
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=_LEGEND_FONT_SIZE)
     ax.set(xlabel="return", ylabel="episodes")
+
+
+def _thinned(history: Sequence[Stats]) -> list[Stats]:
+    """Evenly spaced generations, with the first and the last."""
+    chosen = np.linspace(0, len(history) - 1, min(len(history), _MAX_POINTS))
+    return [history[index] for index in chosen.round().astype(int)]
+
+
+def _plot_lines(
+    rows: list[Stats], lines: list[_Line], ax: Axes, x: str = "generations", legend_columns: int = 3
+) -> None:
+    ax.set_xlabel(_X_AXES[x].label)
+    if not rows:
+        _show_no_generations(ax)
+        return
+    x_values = [getattr(row, _X_AXES[x].field) for row in rows]
+    marker = "o" if len(rows) <= _MAX_MARKED_POINTS else ""
+    handles = []
+    for line in lines:
+        handles += ax.plot(
+            x_values, line.values, color=line.colour, ls=line.style, lw=1.5, marker=marker
+        )
+    ax.legend(
+        handles,
+        [line.label for line in lines],
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=legend_columns,
+        fontsize=_LEGEND_FONT_SIZE,
+        borderaxespad=0.2,
+        columnspacing=1.2,
+    )
+    ax.grid(alpha=GRID_OPACITY)
+    if x == "steps":
+        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    elif x == "generations":
+        _use_whole_x_ticks(ax)
+
+
+def _use_whole_x_ticks(ax: Axes) -> None:
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+
+
+def _show_no_generations(ax: Axes) -> None:
+    ax.text(0.5, 0.5, "No generation has finished.", ha="center", transform=ax.transAxes)

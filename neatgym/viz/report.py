@@ -1,79 +1,141 @@
 """One self-contained HTML page about a run."""
 
-import io
 import os
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-
-import numpy as np
 
 from neatgym.common.formatting import compact, counted, duration
 from neatgym.config import Config
 from neatgym.environment.factory import EnvLike
-from neatgym.errors import InputError, RunError
-from neatgym.policy.evaluation import env_for
+from neatgym.errors import InputError
 from neatgym.policy.names import printable
 from neatgym.policy.neat_policy import NeatPolicy
+from neatgym.storage.metrics import Stats
+from neatgym.storage.outputs import require_replaceable
 from neatgym.storage.run_folder import RunFolder
 from neatgym.viz import plots
-from neatgym.viz.drawing import network_figure
-from neatgym.viz.pages import write_page
-from neatgym.viz.replay import film
+from neatgym.viz.clip import record_clip
+from neatgym.viz.diagram import Diagram
+from neatgym.viz.pages import render_page, write_page
 from neatgym.viz.style import chart, data_url, svg_url
+from neatgym.viz.subgraph import Subgraph, page_subgraph
 from neatgym.viz.summary import equations, facts
-from neatgym.viz.video import gif
 
-_REPLAY_FRAMES = 400
-
-
-def _replay(champion: NeatPolicy, env: EnvLike | None) -> tuple[str | None, str]:
-    """A GIF of the start of one episode, or None, and its caption."""
-    buffer, left = io.BytesIO(), iter(range(_REPLAY_FRAMES, 0, -1))
-    try:
-        source = env_for(champion, env, None).source
-        with gif(buffer) as screen:
-
-            def briefly(frame: np.ndarray, fps: float) -> bool:
-                return screen(frame, fps) and next(left, 0) > 0
-
-            ended = list(film(champion, source, briefly, range(1), network=False))
-    except (InputError, RunError) as error:
-        if env is not None:
-            raise
-        return None, f"No replay: {error}"
-    caption = f"return {ended[0].mean:,.1f}" if ended else f"first {_REPLAY_FRAMES} steps"
-    return data_url("image/gif", buffer.getvalue()), f"Seed 0, {caption}"
+_TEMPLATE = "report.html"
+_MAX_PAGE_BYTES = 2_900_000  # under 3 MB, with room for the replay's caption
+# Only settings with very many regions, or long lists of inputs, reach these two.
+_MAX_SETTINGS_LENGTH = 50_000
+_MAX_FACTS = 50
 
 
 def report(
-    folder: str | os.PathLike, out: str | os.PathLike | None = None, env: EnvLike | None = None
+    folder: str | os.PathLike,
+    out: str | os.PathLike | None = None,
+    env: EnvLike | None = None,
+    env_kwargs: Mapping[str, object] | None = None,
 ) -> Path:
-    """Write the report of a run, finished or not, to `out` or to report.html in its folder."""
-    run, history = RunFolder(folder), plots.load_history(folder)
-    if not history or not run.champion.exists():
-        raise InputError(f"The run in {folder} has not finished its first generation.")
-    champion, last = NeatPolicy.load(run.champion), history[-1]
-    charts = {
-        "Learning against steps": partial(plots.plot_learning, history, x="steps"),
-        "Learning against time": partial(plots.plot_learning, history, x="seconds"),
-        "Species": partial(plots.plot_species, history),
-        "Network size": partial(plots.plot_size, history),
-    }
-    if last.region_sizes:
-        charts["Regions"] = partial(plots.plot_regions, history)
-        charts["Connections between regions"] = partial(plots.plot_crossing, history)
-    search = f"{compact(last.env_steps)} steps, {duration(last.search_seconds)}"
+    """Write one HTML page about a run, finished or not.
+
+    The page stays under 3 MB, and says what it leaves out. It has no replay if the environment
+    cannot render, or if `env` is not given and the run's files cannot rebuild it.
+
+    Args:
+        folder: The run's folder.
+        out: The file to write. By default, report.html in the folder.
+        env: For the replay: an id, a function that makes an environment, or a ready one. The
+            champion's own if None.
+        env_kwargs: Passed to the environment.
+
+    Returns:
+        The path of the page.
+
+    Raises:
+        InputError: The folder is not a run's or has no champion yet; the given environment cannot
+            be made or does not fit the champion; or `out` is read-only, a run's own file, or
+            source code that neatgym did not write.
+        OSError: The page cannot be written.
+    """
+    run = RunFolder(folder)
+    history = plots.load_history(folder)
+    if not run.champion.exists():
+        raise InputError(f"The run in {folder} has no champion yet.")
     path = run.path / "report.html" if out is None else Path(out)
-    write_page(
-        path,
-        "report.html",
-        title=printable(champion.env.id),
-        facts=facts(champion) | {"Search": f"{counted(last.generation, 'generation')}, {search}"},
-        charts={title: chart(draw) for title, draw in charts.items()},
-        network=svg_url(network_figure(champion)),
-        equations=equations(champion),
-        returns=champion.test and chart(partial(plots.plot_returns, champion.test)),
-        replay=_replay(champion, env),
-        settings=Config.load(run.config).to_toml(),
-    )
+    require_replaceable(path)
+    champion = NeatPolicy.load(run.champion)
+    graph = page_subgraph(champion.genome)
+    test = champion.test
+    content = {
+        "title": printable(champion.env.id),
+        "facts": _facts(champion, history),
+        "charts": _charts(history),
+        "network": svg_url(Diagram(champion, graph).figure()),
+        "network_note": _network_note(champion, graph),
+        "equations": equations(champion),
+        "returns": None if test is None else chart(partial(plots.plot_returns, test)),
+        "settings": _settings(run),
+    }
+
+    # The replay gets the room that the rest leaves. base64 makes four bytes of three.
+    room = _MAX_PAGE_BYTES - len(render_page(_TEMPLATE, **content, replay=None, replay_note=""))
+    clip = record_clip(champion, env, env_kwargs, max_bytes=room * 3 // 4)
+    replay = None if clip.gif is None else data_url("image/gif", clip.gif)
+    write_page(path, _TEMPLATE, **content, replay=replay, replay_note=clip.caption)
     return path
+
+
+def _facts(champion: NeatPolicy, history: list[Stats]) -> dict[str, str]:
+    every_fact = list(facts(champion).items())
+    shown = dict(every_fact[:_MAX_FACTS])
+    if len(every_fact) > _MAX_FACTS:
+        shown["Left out"] = counted(len(every_fact) - _MAX_FACTS, "more region")
+    if history:
+        last = history[-1]
+        shown["Search"] = (
+            f"{counted(last.generation, 'generation')}, {compact(last.env_steps)} steps, "
+            f"{duration(last.search_seconds)}"
+        )
+    return shown
+
+
+def _charts(history: list[Stats]) -> dict[str, str]:
+    """Each chart's URL by its title."""
+    if not history:
+        return {}
+    charts = {
+        "Learning against steps": chart(partial(plots.plot_learning, history, x="steps")),
+        "Learning against time": chart(partial(plots.plot_learning, history, x="seconds")),
+        "Species": chart(partial(plots.plot_species, history)),
+        "Network size": chart(partial(plots.plot_size, history)),
+    }
+    n_regions = len(history[-1].region_sizes)
+    if n_regions:
+        title = "Regions"
+        if n_regions > plots.MAX_PLOTTED_REGIONS:
+            title = f"The first {plots.MAX_PLOTTED_REGIONS} of {n_regions:,} regions"
+        charts[title] = chart(partial(plots.plot_regions, history))
+        charts["Connections between regions"] = chart(partial(plots.plot_crossing, history))
+    return charts
+
+
+def _network_note(champion: NeatPolicy, graph: Subgraph) -> str:
+    """What the drawing leaves out, if anything."""
+    genome = champion.genome
+    n_hidden, n_connections = genome.size
+    n_nodes = genome.n_inputs + n_hidden + genome.n_outputs
+    n_drawn_nodes = len(graph.inputs) + len(graph.units)
+    if n_drawn_nodes == n_nodes and graph.n_connections == n_connections:
+        return ""
+    return (
+        f"The drawing shows {graph.n_connections:,} of {counted(n_connections, 'connection')} and "
+        f"{n_drawn_nodes:,} of {counted(n_nodes, 'node')}, the strongest first. The rest is left "
+        "out. To draw every connection, run neatgym show with --out FILE.svg."
+    )
+
+
+def _settings(run: RunFolder) -> str:
+    text = Config.load(run.config).to_toml()
+    if len(text) <= _MAX_SETTINGS_LENGTH:
+        return text
+    whole_lines = text[:_MAX_SETTINGS_LENGTH].rpartition("\n")[0]
+    return f"{whole_lines}\n# The rest is left out. It is in the run's {run.config.name}."

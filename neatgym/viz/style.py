@@ -4,7 +4,6 @@ import base64
 import contextlib
 import io
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -14,24 +13,33 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from neatgym.common.formatting import compact
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
-BLUE, RED, GREY, INK = "#0072b2", "#d55e00", "#9aa0a6", "#222222"
-SERIES = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31")
+BLUE = "#0072b2"
+ORANGE = "#d55e00"
+SERIES = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31")
+GREY = "#9aa0a6"
+INK = "#222222"
+# Pale enough to carry a node's text.
 REGIONS = ("#8fd9bf", "#f3d56b", "#e6b3d3", "#b9b4f0", "#a5d8f3", "#d4b996", "#c5e384", "#f5b7a5")
-_SETTINGS: Any = {
-    "text.parse_math": False,  # names may hold dollar signs
-    "text.usetex": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": GREY,
-    "font.size": 10,
-    "legend.frameon": False,
-    "svg.hashsalt": "neatgym",
-}
+GRID_OPACITY = 0.25
+DPI = 150
+_CHART_INCHES = (5.4, 3.2)  # two fit side by side on a page
 
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_SETTINGS):
+    """Apply neatgym's matplotlib settings, in a `with` block or as a decorator."""
+    with matplotlib.rc_context(
+        {
+            "text.parse_math": False,  # names may hold dollar signs
+            "text.usetex": False,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.edgecolor": GREY,
+            "font.size": 10,
+            "legend.frameon": False,
+            "svg.hashsalt": "neatgym",  # equal figures give equal files
+        }
+    ):
         yield
 
 
@@ -39,26 +47,28 @@ def log_x(ax: Axes, label: str) -> None:
     """Call after plotting. matplotlib's own log labels need the maths parser, which is off."""
     ax.set(xscale="log", xlabel=label)
     low, high = ax.get_xlim()
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    spans_two_decades = high >= 100 * low
+    ax.xaxis.set_major_locator(LogLocator(subs=(1,) if spans_two_decades else (1, 2, 5)))
     ax.xaxis.set_major_formatter(lambda value, _: compact(value))
     ax.xaxis.set_minor_formatter(NullFormatter())
-    ax.grid(alpha=0.25)
+    ax.grid(alpha=GRID_OPACITY)
 
 
-def data_url(kind: str, data: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
+def data_url(media_type: str, data: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 
 def svg_url(figure: Figure) -> str:
+    """A figure as a URL that a page can hold."""
     buffer = io.BytesIO()
     with styled():
-        figure.savefig(buffer, format="svg", metadata={"Date": None}, dpi=150)
+        figure.savefig(buffer, format="svg", metadata={"Date": None}, dpi=DPI)
     return data_url("image/svg+xml", buffer.getvalue())
 
 
 def chart(draw: Callable[[Axes], object]) -> str:
-    """A plot as a URL that a page can hold."""
+    """What `draw` plots on a new axis, as a URL that a page can hold."""
     with styled():
-        figure = Figure((5.4, 3.2), layout="constrained")
+        figure = Figure(_CHART_INCHES, layout="constrained")
         draw(figure.add_subplot())
     return svg_url(figure)

@@ -1,67 +1,115 @@
 """A champion in words and equations."""
 
+import math
 import textwrap
+from collections import Counter
 
 from gymnasium.spaces import Discrete
 
 from neatgym.common.formatting import counted, with_arguments
 from neatgym.environment.spaces import outline
-from neatgym.policy.names import formula, node_names, printable, used_inputs
+from neatgym.network.networks import Unit
+from neatgym.policy.names import node_names, printable, used_inputs
 from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
 
-MOST_CONNECTIONS = 80  # in a network whose equations are shown
+MAX_EQUATION_CONNECTIONS = 80  # the equations of a larger network fill more than a screen
+_DIGITS = 3
+_FLOAT64_DIGITS = 17
+_MAX_KEY_WIDTH = 24
+_LINE_WIDTH = 100
 
 
-def _nodes(inputs: int, hidden: int, outputs: int) -> str:
-    return f"{counted(inputs, 'input')}, {hidden} hidden, {counted(outputs, 'output')}"
+def summary(policy: PolicyLike) -> str:
+    """Describe a policy, as `neatgym show` does.
+
+    Args:
+        policy: A NeatPolicy, a champion file or a run's folder.
+
+    Returns:
+        Lines with its environment, score and size, and the equations of a small network.
+
+    Raises:
+        InputError: The policy cannot be read.
+    """
+    champion = as_policy(policy)
+    rows = facts(champion)
+    key_width = min(max(map(len, rows)), _MAX_KEY_WIDTH)
+    lines = [f"{key:{key_width}}  {value}" for key, value in rows.items()]
+    lines.append("")
+    for line in equations(champion) or ["Too large for equations. Draw it with --out FILE.svg."]:
+        lines += textwrap.wrap(line, _LINE_WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+    return "\n".join(lines)
 
 
 def facts(policy: NeatPolicy) -> dict[str, str]:
-    genome, origin = policy.genome, policy.origin
-    hidden, connections = genome.size
-    rows = {
-        "Environment": with_arguments(policy.env.id, policy.env.kwargs),
-        "Test score": str(policy.test or "not tested yet"),
-        "Network": f"{_nodes(genome.n_inputs, hidden, genome.n_outputs)}, "
-        + counted(connections, "connection"),
-    }
+    """Headings and one-line values that describe a policy."""
+    genome = policy.genome
+    origin = policy.origin
+    n_hidden, n_connections = genome.size
+    nodes = _node_counts(genome.n_inputs, n_hidden, genome.n_outputs)
+    rows = {"Environment": with_arguments(policy.env.id, policy.env.kwargs)}
+    if policy.env.max_steps is not None:
+        rows["Step limit"] = f"episodes are cut at {counted(policy.env.max_steps, 'step')}"
+    rows["Test score"] = "not tested yet" if policy.test is None else str(policy.test)
+    rows["Network"] = f"{nodes}, {counted(n_connections, 'connection')}"
     if origin.seed is not None:
         rows["Trained"] = (
             f"seed {origin.seed}, generation {origin.generation}, {origin.engine} engine"
         )
+    counts = Counter((node.region, node.kind) for node in genome.nodes)
     for region in genome.regions:
-        kinds = [node.kind for node in genome.nodes if node.region == region]
-        if kinds:
-            counts = (kinds.count(kind) for kind in ("input", "hidden", "output"))
-            rows[f"Region {region}"] = _nodes(*counts)
+        by_kind = [counts[region, kind] for kind in ("input", "hidden", "output")]
+        if any(by_kind):
+            rows[f"Region {region}"] = _node_counts(*by_kind)
     return {printable(key): printable(value) for key, value in rows.items()}
 
 
 def equations(policy: NeatPolicy) -> list[str]:
     """The whole policy as lines of arithmetic; none if the network is large."""
-    if policy.genome.size[1] > MOST_CONNECTIONS or policy.genome.n_outputs > MOST_CONNECTIONS:
+    genome = policy.genome
+    _, n_connections = genome.size
+    if max(n_connections, genome.n_outputs) > MAX_EQUATION_CONNECTIONS:
         return []
-    names, preprocessor, lines = node_names(policy), policy.preprocessor, []
+    names = node_names(policy)
+    lines = []
     for index in used_inputs(policy):
-        shift, scale, raw = preprocessor.shift[index], preprocessor.scale[index], names[index]
+        shift = float(policy.preprocessor.shift[index])
+        scale = float(policy.preprocessor.scale[index])
         if shift or scale != 1:
-            names[index] = f"{raw}'"
-            shifted = f"({raw} {'-' if shift > 0 else '+'} {abs(shift):.3g})" if shift else raw
-            lines.append(f"{raw}' = {scale:.3g}·{shifted}")
-    for unit in policy.genome.network.units(0):
-        lines.append(f"{names[unit.node]} = {formula(unit, names, 3, '·')}")
+            lines.append(f"{names[index]}' = {_scaling_formula(names[index], shift, scale)}")
+            names[index] += "'"
+    for unit in genome.network.units(0):
+        lines.append(f"{names[unit.node]} = {_node_formula(unit, names)}")
     if isinstance(policy.action_space, Discrete):
         return [*lines, "The action is the output with the largest value."]
     actions = printable(outline(policy.action_space, bounds=True))
     return [*lines, f"Actions are {actions}. An output's ±1 maps to its bounds, if it has both."]
 
 
-def summary(policy: PolicyLike) -> str:
-    """What `neatgym show` prints."""
-    champion = as_policy(policy)
-    rows = facts(champion)
-    width = min(max(map(len, rows)), 24) + 2
-    lines = [f"{key + '  ':{width}}{value}" for key, value in rows.items()] + [""]
-    for line in equations(champion) or ["Too large for equations. Draw it with --out FILE.svg."]:
-        lines += textwrap.wrap(line, 100, subsequent_indent="    ", break_on_hyphens=False)
-    return "\n".join(lines)
+def _node_counts(n_inputs: int, n_hidden: int, n_outputs: int) -> str:
+    return f"{counted(n_inputs, 'input')}, {n_hidden} hidden, {counted(n_outputs, 'output')}"
+
+
+def _scaling_formula(name: str, shift: float, scale: float) -> str:
+    """Such as `0.5·(speed - 2)`."""
+    if not shift:
+        return f"{scale:.{_DIGITS}g}·{name}"
+    # The leading digits of a large shift, such as a Unix time, cancel against the observation.
+    cancelled_digits = int(math.log10(max(abs(shift * scale), 1)))
+    digits = min(_DIGITS + cancelled_digits, _FLOAT64_DIGITS)
+    sign = "-" if shift > 0 else "+"
+    return f"{scale:.{_DIGITS}g}·({name} {sign} {abs(shift):.{digits}g})"
+
+
+def _node_formula(unit: Unit, names: list[str]) -> str:
+    """Such as `tanh(0.5·a - 2·b + 0.1)`."""
+    terms = [
+        f"{weight:.{_DIGITS}g}·{names[source]}"
+        for source, weight in zip(unit.sources, unit.weights)
+    ]
+    if unit.bias or not terms:
+        terms.append(f"{unit.bias:.{_DIGITS}g}")
+    total = terms[0]
+    for term in terms[1:]:
+        total += f" - {term[1:]}" if term.startswith("-") else f" + {term}"
+    return total if unit.activation == "linear" else f"{unit.activation}({total})"

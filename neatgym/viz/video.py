@@ -10,39 +10,63 @@ from typing import BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image, ImageChops
 
-from neatgym.common.files import replacing
 from neatgym.errors import InputError, import_extra
+from neatgym.storage.outputs import replacing_output
 
-# Takes one RGB frame and the frames a second. It returns False once nobody is watching.
+# Takes one uint8 frame (height, width, 3) and the frames a second. It returns False to end the
+# replay, as when its window has been closed.
 Screen = Callable[[np.ndarray, float], bool]
-_GIF_TICK, _GIF_LEAST_TICKS = 0.01, 3  # many viewers slow down shorter frames
+
+_GIF_TICK_MS = 10  # the unit of a GIF's durations
+_GIF_MIN_TICKS = 3  # many viewers slow down shorter frames
+_GIF_COLOURS = 128
+_GIF_KEEP_PREVIOUS_FRAME = 1  # a disposal method
+_GIF_TRAILER = b";"
+_ONE_PIXEL = (0, 0, 1, 1)
+
+
+class _GifWriter:
+    """Pillow's `save` holds every frame until the end, so this encodes them one at a time."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._previous: Image.Image | None = None
+        self._elapsed_ticks = 0.0
+        self._written_ticks = 0
+
+    def add_frame(self, frame: np.ndarray, fps: float) -> bool:
+        """Write what has changed, or skip the frame if it comes too soon after the last."""
+        self._elapsed_ticks += 1000 / fps / _GIF_TICK_MS
+        pending_ticks = self._elapsed_ticks - self._written_ticks
+        if self._previous is not None and pending_ticks < _GIF_MIN_TICKS:
+            return True
+        image = Image.fromarray(frame)
+        if self._previous is None:
+            header, _ = GifImagePlugin.getheader(image.quantize(2), info={"loop": 0})
+            self._file.writelines(header)
+            changed = (0, 0, *image.size)
+        else:
+            image = image.resize(self._previous.size)  # a GIF has one size
+            changed = ImageChops.difference(self._previous, image).getbbox() or _ONE_PIXEL
+        ticks = max(round(pending_ticks), _GIF_MIN_TICKS)
+        data = GifImagePlugin.getdata(
+            image.crop(changed).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE),
+            offset=changed[:2],
+            duration=ticks * _GIF_TICK_MS,
+            include_color_table=True,
+            disposal=_GIF_KEEP_PREVIOUS_FRAME,
+        )
+        self._file.writelines(data)
+        self._previous = image
+        self._written_ticks += ticks
+        return True
 
 
 @contextlib.contextmanager
 def gif(file: BinaryIO) -> Iterator[Screen]:
-    """Pillow's `save` holds every frame until the end, so this encodes them one at a time."""
-    previous: Image.Image | None = None
-    elapsed, written = 0.0, 0
-
-    def show(frame: np.ndarray, fps: float) -> bool:
-        nonlocal previous, elapsed, written
-        elapsed += 1 / fps / _GIF_TICK
-        if previous is not None and elapsed - written < _GIF_LEAST_TICKS:
-            return True
-        ticks, image = max(round(elapsed - written), _GIF_LEAST_TICKS), Image.fromarray(frame)
-        if previous is None:
-            box = 0, 0, *image.size
-            file.writelines(GifImagePlugin.getheader(image.quantize(2), info={"loop": 0})[0])
-        else:
-            box = ImageChops.difference(previous, image).getbbox() or (0, 0, 1, 1)
-        patch = image.crop(box).quantize(128, Image.Quantize.FASTOCTREE)
-        options = {"duration": 10 * ticks, "include_color_table": True, "disposal": 1}
-        file.writelines(GifImagePlugin.getdata(patch, box[:2], **options))
-        previous, written = image, written + ticks
-        return True
-
-    yield show
-    file.write(b";")
+    """A screen that writes a looping GIF to an open file."""
+    yield _GifWriter(file).add_frame
+    file.write(_GIF_TRAILER)
 
 
 @contextlib.contextmanager
@@ -53,15 +77,20 @@ def _mp4(path: Path) -> Iterator[Screen]:
 
         def show(frame: np.ndarray, fps: float) -> bool:
             nonlocal writer
-            even = np.ascontiguousarray(frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2])
+            # H.264 needs even sides.
+            height = frame.shape[0] // 2 * 2
+            width = frame.shape[1] // 2 * 2
             if writer is None:
-                size, speed = even.shape[1::-1], ["-preset", "veryfast"]
                 writer = ffmpeg.write_frames(
-                    os.path.abspath(path), size, fps=fps, macro_block_size=2, output_params=speed
+                    os.path.abspath(path),
+                    (width, height),
+                    fps=fps,
+                    macro_block_size=2,
+                    output_params=["-preset", "veryfast"],
                 )
                 stack.callback(writer.close)
                 next(writer)
-            writer.send(even)
+            writer.send(np.ascontiguousarray(frame[:height, :width]))
             return True
 
         yield show
@@ -69,23 +98,32 @@ def _mp4(path: Path) -> Iterator[Screen]:
 
 @contextlib.contextmanager
 def video_file(path: str | os.PathLike) -> Iterator[Screen]:
-    kind = Path(path).suffix.lower()
-    if kind not in (".gif", ".mp4"):
+    """A screen that writes a .gif or .mp4, which replaces `path` once it is whole.
+
+    Raises:
+        InputError: The suffix is unknown, the video extra that an mp4 needs is missing, or `path`
+            is read-only, a run's own file or source code.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".gif", ".mp4"):
         raise InputError(f"A video is saved as .gif or .mp4, not as {Path(path).name!r}.")
-    with replacing(path) as scratch, contextlib.ExitStack() as stack:
-        file = stack.enter_context(open(scratch, "wb"))
-        yield stack.enter_context(gif(file) if kind == ".gif" else _mp4(scratch))
+    with (
+        replacing_output(path) as scratch,
+        open(scratch, "wb") as file,
+        gif(file) if suffix == ".gif" else _mp4(scratch) as screen,
+    ):
+        yield screen
 
 
-def _headless() -> bool:
-    displays = "DISPLAY", "WAYLAND_DISPLAY"
-    return sys.platform == "linux" and not any(os.environ.get(name) for name in displays)
+def _is_headless() -> bool:
+    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return sys.platform == "linux" and not has_display
 
 
 @contextlib.contextmanager
 def quiet_pygame() -> Iterator[None]:
-    """Keeps it from printing errors about a missing sound card or screen."""
-    drivers = ["SDL_AUDIODRIVER", "SDL_VIDEODRIVER"] if _headless() else ["SDL_AUDIODRIVER"]
+    """Keep pygame from printing errors about a missing sound card or screen."""
+    drivers = ["SDL_AUDIODRIVER", "SDL_VIDEODRIVER"] if _is_headless() else ["SDL_AUDIODRIVER"]
     unset = [name for name in drivers if name not in os.environ]
     os.environ.update(dict.fromkeys(unset, "dummy"))
     try:
@@ -97,8 +135,13 @@ def quiet_pygame() -> Iterator[None]:
 
 @contextlib.contextmanager
 def window(title: str) -> Iterator[Screen]:
+    """A screen that shows frames in real time, until it is closed or Escape is pressed.
+
+    Raises:
+        InputError: There is no display.
+    """
     advice = "Record a video in its place: --video replay.gif (or .mp4)."
-    if _headless():
+    if _is_headless():
         raise InputError(f"There is no screen to open a window on. {advice}")
     import pygame
 
@@ -108,7 +151,8 @@ def window(title: str) -> Iterator[Screen]:
         pygame.display.init()  # an environment shuts pygame down when it closes
         if pygame.display.get_driver() in ("offscreen", "dummy"):
             raise InputError(f"No window can be opened on this screen. {advice}")
-        surface = pygame.display.get_surface() or pygame.display.set_mode(frame.shape[1::-1])
+        height, width = frame.shape[:2]
+        surface = pygame.display.get_surface() or pygame.display.set_mode((width, height))
         pygame.display.set_caption(title)
         pygame.surfarray.blit_array(surface, frame.swapaxes(0, 1))
         pygame.display.flip()
