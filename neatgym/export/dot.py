@@ -1,42 +1,63 @@
 """A policy as a Graphviz graph."""
 
+from collections import defaultdict
+
 from neatgym.environment.spaces import outline
 from neatgym.policy.names import node_names, printable
 from neatgym.policy.neat_policy import NeatPolicy
 
-
-def _quoted(*lines: str) -> str:
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-    return '"' + "\\n".join(printable(line).translate(escapes) for line in lines) + '"'
+_POSITIVE_COLOUR = "#0072b2"
+_NEGATIVE_COLOUR = "#d55e00"
+_MIN_PEN_WIDTH = 0.5  # points
+_MAX_EXTRA_WIDTH = 4.0  # a heavier weight would hide its neighbours
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
 def to_dot(policy: NeatPolicy) -> str:
-    genome, preprocessor, names = policy.genome, policy.preprocessor, node_names(policy)
-    nodes, edges = {}, []
-    for at in range(genome.n_inputs):
-        scaling = f"shift {preprocessor.shift[at]:.7g}, scale {preprocessor.scale[at]:.7g}"
-        nodes[at] = f"shape=box, label={_quoted(names[at], scaling)}"
-    for unit in genome.network.units(0):
-        label = _quoted(names[unit.node], f"{unit.activation}, bias {unit.bias:.7g}")
-        is_output = genome.nodes[unit.node].kind == "output"
-        nodes[unit.node] = f"label={label}" + ", peripheries=2" * is_output
-        for source, weight in zip(unit.sources, unit.weights):
-            colour, width = "#0072b2" if weight >= 0 else "#d55e00", 0.5 + min(abs(weight), 4)
-            look = f'label="{weight:.7g}", color="{colour}", penwidth={width:.2f}'
-            edges.append(f"  n{source} -> n{unit.node} [{look}];")
-    title = _quoted(policy.env.id, f"actions: {outline(policy.action_space, bounds=True)}")
+    """The source of a graph whose labels hold the scaling, biases and weights."""
+    title = _label(policy.env.id, f"actions: {outline(policy.action_space, bounds=True)}")
+    # `storage.outputs` knows an earlier export, which it may replace, by the first line.
     lines = ["digraph champion {", f"  rankdir=LR; labelloc=t; label={title};"]
-    for number, region in enumerate((None, *genome.regions)):
-        members = [
-            f"  n{at} [{look}];" for at, look in nodes.items() if genome.nodes[at].region == region
-        ]
-        if region is not None and members:
-            inner = [f"  {member}" for member in members]
-            members = [
-                f"  subgraph cluster_{number} {{",
-                f"    label={_quoted(region)};",
-                *inner,
-                "  }",
-            ]
-        lines += members
-    return "\n".join([*lines, *edges, "}", ""])
+    by_region = defaultdict(list)
+    for node, attributes in _node_attributes(policy).items():
+        by_region[policy.genome.nodes[node].region].append(f"n{node} [{attributes}];")
+    lines += [f"  {statement}" for statement in by_region[None]]
+    for number, region in enumerate(policy.genome.regions, start=1):
+        if by_region[region]:
+            lines.append(f"  subgraph cluster_{number} {{")
+            lines.append(f"    label={_label(region)};")
+            lines += [f"    {statement}" for statement in by_region[region]]
+            lines.append("  }")
+    for unit in policy.genome.network.units(0):
+        for source, weight in zip(unit.sources, unit.weights):
+            lines.append(f"  n{source} -> n{unit.node} [{_edge_attributes(weight)}];")
+    return "\n".join([*lines, "}", ""])
+
+
+def _node_attributes(policy: NeatPolicy) -> dict[int, str]:
+    genome = policy.genome
+    preprocessor = policy.preprocessor
+    names = node_names(policy)
+    attributes = {}
+    for node in range(genome.n_inputs):
+        shift = float(preprocessor.shift[node])
+        # A shift that is too large for float32, such as a Unix time, needs all of its digits.
+        shift_text = f"{shift:.7g}" if shift == preprocessor.kernel_shift[node] else repr(shift)
+        scaling = f"shift {shift_text}, scale {preprocessor.scale[node]:.7g}"
+        attributes[node] = f"shape=box, label={_label(names[node], scaling)}"
+    for unit in genome.network.units(0):
+        label = _label(names[unit.node], f"{unit.activation}, bias {unit.bias:.7g}")
+        attributes[unit.node] = f"label={label}"
+        if genome.nodes[unit.node].kind == "output":
+            attributes[unit.node] += ", peripheries=2"
+    return attributes
+
+
+def _edge_attributes(weight: float) -> str:
+    colour = _POSITIVE_COLOUR if weight >= 0 else _NEGATIVE_COLOUR
+    width = _MIN_PEN_WIDTH + min(abs(weight), _MAX_EXTRA_WIDTH)
+    return f'label="{weight:.7g}", color="{colour}", penwidth={width:.2f}'
+
+
+def _label(*lines: str) -> str:
+    return '"' + "\\n".join(printable(line).translate(_ESCAPES) for line in lines) + '"'

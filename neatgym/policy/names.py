@@ -1,79 +1,94 @@
 """What to call the nodes of a policy in text, drawings and exports."""
 
-import numpy as np
+import math
+from typing import NamedTuple
+
 from gymnasium.spaces import Discrete, MultiDiscrete, Space
 
 from neatgym.environment.factory import task_of
 from neatgym.environment.spaces import choices, leaves
-from neatgym.network.networks import Unit
 from neatgym.policy.neat_policy import NeatPolicy
 
-_LANDER = "x y vx vy angle spin right_foot left_foot"
-_LEG = "hip{0} hip{0}_speed knee{0} knee{0}_speed foot{0}"
-# By id without its version: the inputs, then the outputs.
-_KNOWN = {
-    "CartPole": ("position speed angle spin", "push_left push_right"),
-    "Pendulum": ("cos sin spin", "torque"),
-    "Acrobot": ("cos1 sin1 cos2 sin2 spin1 spin2", "torque_minus rest torque_plus"),
-    "MountainCar": ("position speed", "push_left coast push_right"),
-    "MountainCarContinuous": ("position speed", "force"),
-    "LunarLander": (_LANDER, "idle left_engine main_engine right_engine"),
-    "LunarLanderContinuous": (_LANDER, "main_engine side_engines"),
-    "InvertedPendulum": ("position angle speed spin", "force"),
-    "Swimmer": ("heading joint1 joint2 vx vy spin joint1_speed joint2_speed", "torque1 torque2"),
-    "BipedalWalker": (
-        f"angle spin vx vy {_LEG.format(1)} {_LEG.format(2)} "
+_MAX_KEY_LENGTH = 24  # of each Dict key within a name
+
+
+class _Names(NamedTuple):
+    """The names of a task's inputs and outputs, with spaces between them."""
+
+    inputs: str = ""
+    outputs: str = ""
+
+
+_LANDER_INPUTS = "x y vx vy angle spin right_foot left_foot"
+_WALKER_LEG = "hip{0} hip{0}_speed knee{0} knee{0}_speed foot{0}"
+# By environment id, without its version.
+_KNOWN_NAMES = {
+    "CartPole": _Names("position speed angle spin", "push_left push_right"),
+    "Pendulum": _Names("cos sin spin", "torque"),
+    "Acrobot": _Names("cos1 sin1 cos2 sin2 spin1 spin2", "torque_minus rest torque_plus"),
+    "MountainCar": _Names("position speed", "push_left coast push_right"),
+    "MountainCarContinuous": _Names("position speed", "force"),
+    "LunarLander": _Names(_LANDER_INPUTS, "idle left_engine main_engine right_engine"),
+    "LunarLanderContinuous": _Names(_LANDER_INPUTS, "main_engine side_engines"),
+    "InvertedPendulum": _Names("position angle speed spin", "force"),
+    "Swimmer": _Names(
+        "heading joint1 joint2 vx vy spin joint1_speed joint2_speed", "torque1 torque2"
+    ),
+    "BipedalWalker": _Names(
+        f"angle spin vx vy {_WALKER_LEG.format(1)} {_WALKER_LEG.format(2)} "
         + " ".join(f"lidar{n}" for n in range(10)),
         "hip1_motor knee1_motor hip2_motor knee2_motor",
     ),
-    "neatgym/DoublePole": ("position speed long_angle long_spin short_angle short_spin", "force"),
-    "neatgym/MultiPendulum": (
+    "neatgym/DoublePole": _Names(
+        "position speed long_angle long_spin short_angle short_spin", "force"
+    ),
+    "neatgym/MultiPendulum": _Names(
         " ".join(f"cos{n} sin{n} spin{n}" for n in range(4)),
         "torque0 torque1 torque2 torque3",
     ),
 }
 
 
-def printable(text: object, most: int = 200) -> str:
-    """A user's text on one line, with control characters spelt out."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text)[: most + 1])
-    return shown if len(shown) <= most else shown[: most - 1] + "…"
-
-
-def _generic(space: Space, stem: str) -> list[str]:
-    names = []
-    for path, leaf in leaves(space):
-        base = ".".join(printable(key, 24) for key in (stem, *path))
-        count = int(np.prod(leaf.shape))
-        parts = [f"{base}[{n}]" for n in range(count)] if leaf.shape else [base]
-        if isinstance(leaf, Discrete | MultiDiscrete):
-            options = zip(parts, *choices(leaf))
-            parts = [f"{part}:{start + n}" for part, size, start in options for n in range(size)]
-        names += parts
-    return names
+def printable(text: object, max_length: int = 200) -> str:
+    """A user's text on one line, with control characters escaped, and cut to `max_length`."""
+    start = str(text)[: max_length + 1]
+    escaped = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in start)
+    return escaped if len(escaped) <= max_length else escaped[: max_length - 1] + "…"
 
 
 def node_names(policy: NeatPolicy) -> list[str]:
-    """A name for each of `policy.genome.nodes`."""
-    env = policy.env
-    family = task_of(env.id, env.kwargs).rpartition("-v")[0] if env.rebuildable else ""
-    names: list[str] = []
-    roles = (policy.observation_space, "obs"), (policy.action_space, "action")
-    for known, (space, stem) in zip(_KNOWN.get(family, ("", "")), roles):
-        generic = _generic(space, stem)
-        names += known.split() if len(known.split()) == len(generic) else generic
-    return names + [f"h{n + 1}" for n in range(len(policy.genome.nodes) - len(names))]
+    """A name for each of `policy.genome.nodes`. Hidden nodes are h1, h2 and so on."""
+    known = _known_names(policy)
+    names = _space_names(policy.observation_space, "obs", known.inputs.split())
+    names += _space_names(policy.action_space, "action", known.outputs.split())
+    n_hidden = len(policy.genome.nodes) - len(names)
+    return names + [f"h{number}" for number in range(1, n_hidden + 1)]
 
 
 def used_inputs(policy: NeatPolicy) -> list[int]:
+    """The indices of the inputs that reach an output."""
     sources = {source for unit in policy.genome.network.units(0) for source in unit.sources}
     return sorted(source for source in sources if source < policy.genome.n_inputs)
 
 
-def formula(unit: Unit, names: list[str], digits: int, times: str) -> str:
-    """A node's value as text, such as `tanh(0.5 * a - 2 * b + 0.1)`."""
-    terms = [f"{w:.{digits}g}{times}{names[s]}" for s, w in zip(unit.sources, unit.weights)]
-    if unit.bias or not terms:
-        terms.append(f"{unit.bias:.{digits}g}")
-    total = terms[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in terms[1:])
-    return total if unit.activation == "linear" else f"{unit.activation}({total})"
+def _known_names(policy: NeatPolicy) -> _Names:
+    env = policy.env
+    if not env.rebuildable:  # a wrapper may have changed what the numbers mean
+        return _Names()
+    task = task_of(env.id, env.kwargs)
+    return _KNOWN_NAMES.get(task.rpartition("-v")[0], _Names())
+
+
+def _space_names(space: Space, stem: str, known: list[str]) -> list[str]:
+    """The known names if their number fits the flattened space, or else such as "obs.goal[0]"."""
+    names = []
+    for path, leaf in leaves(space):
+        base = ".".join(printable(key, _MAX_KEY_LENGTH) for key in (stem, *path))
+        items = [f"{base}[{n}]" for n in range(math.prod(leaf.shape))] if leaf.shape else [base]
+        if isinstance(leaf, Discrete | MultiDiscrete):
+            sizes, starts = choices(leaf)
+            for item, size, start in zip(items, sizes.tolist(), starts.tolist()):
+                names += [f"{item}:{value}" for value in range(start, start + size)]
+        else:
+            names += items
+    return known if len(known) == len(names) else names
