@@ -1,40 +1,57 @@
-"""CartPole: a pole on a cart (Barto, Sutton and Anderson, 1983), with Gymnasium's constants."""
+"""CartPole: a pole on a cart (Barto, Sutton and Anderson, 1983), with Gymnasium's constants.
+
+The state is the cart's position and velocity, then the pole's angle and angular velocity (spin).
+"""
 
 import math
-from typing import Any
 
 from gymnasium.spaces import Discrete
 
 from neatgym.compiler.sim import Sim, box
+from neatgym.sims.protocols import Floats, Params, Rng, Transition
 
-GRAVITY, FORCE, TIME_STEP = 9.8, 10.0, 0.02
-HALF_LENGTH, POLE_MASS, TOTAL_MASS = 0.5, 0.1, 1.1
+GRAVITY = 9.8
+FORCE = 10.0
+TIME_STEP = 0.02
+HALF_LENGTH = 0.5  # of the pole
+POLE_MASS = 0.1
+TOTAL_MASS = 1.1
 POLE_SHARE = POLE_MASS / TOTAL_MASS
-TRACK, MAX_ANGLE = 2.4, math.radians(12)
+MAX_X = 2.4
+MAX_ANGLE = math.radians(12)
 
 
-def reset(rng: Any, params: Any) -> tuple:
-    x, speed = rng.uniform(-0.05, 0.05), rng.uniform(-0.05, 0.05)
-    return x, speed, rng.uniform(-0.05, 0.05), rng.uniform(-0.05, 0.05)
+def reset(rng: Rng, params: Params) -> Floats:
+    x = rng.uniform(-0.05, 0.05)
+    velocity = rng.uniform(-0.05, 0.05)
+    angle = rng.uniform(-0.05, 0.05)
+    spin = rng.uniform(-0.05, 0.05)
+    return x, velocity, angle, spin
 
 
-def observe(state: tuple, params: Any) -> tuple:
+def observe(state: Floats, params: Params) -> Floats:
     return state
 
 
-def step(state: tuple, action: int, rng: Any, params: Any) -> tuple:
-    x, speed, angle, spin = state
-    sine, cosine = math.sin(angle), math.cos(angle)
-    push = FORCE / TOTAL_MASS if action == 1 else -FORCE / TOTAL_MASS
-    push += POLE_SHARE * HALF_LENGTH * spin * spin * sine
-    turning = (GRAVITY * sine - cosine * push) / (
-        HALF_LENGTH * (4 / 3 - POLE_SHARE * cosine * cosine)
-    )
-    x, angle = x + TIME_STEP * speed, angle + TIME_STEP * spin
-    speed += TIME_STEP * (push - POLE_SHARE * HALF_LENGTH * turning * cosine)
-    fallen = abs(x) > TRACK or abs(angle) > MAX_ANGLE
-    reward = (-1.0 if fallen else 0.0) if params.sutton_barto_reward else 1.0
-    return (x, speed, angle, spin + TIME_STEP * turning), reward, fallen
+def step(state: Floats, action: int, rng: Rng, params: Params) -> Transition:
+    x, velocity, angle, spin = state
+    sine = math.sin(angle)
+    cosine = math.cos(angle)
+    force_per_mass = FORCE / TOTAL_MASS if action == 1 else -FORCE / TOTAL_MASS
+    force_per_mass += POLE_SHARE * HALF_LENGTH * spin * spin * sine
+    effective_length = HALF_LENGTH * (4 / 3 - POLE_SHARE * cosine * cosine)
+    pole_acc = (GRAVITY * sine - cosine * force_per_mass) / effective_length
+    cart_acc = force_per_mass - POLE_SHARE * HALF_LENGTH * pole_acc * cosine
+
+    x += TIME_STEP * velocity
+    velocity += TIME_STEP * cart_acc
+    angle += TIME_STEP * spin
+    spin += TIME_STEP * pole_acc
+
+    terminated = abs(x) > MAX_X or abs(angle) > MAX_ANGLE
+    penalty = -1.0 if terminated else 0.0
+    reward = penalty if params.sutton_barto_reward else 1.0
+    return (x, velocity, angle, spin), reward, terminated
 
 
 SIM = Sim(
@@ -43,7 +60,7 @@ SIM = Sim(
     observe,
     step,
     state_size=4,
-    observation_space=box([2 * TRACK, math.inf, 2 * MAX_ANGLE, math.inf]),
+    observation_space=box([2 * MAX_X, math.inf, 2 * MAX_ANGLE, math.inf]),
     action_space=Discrete(2),
     params={"sutton_barto_reward": False},
 )

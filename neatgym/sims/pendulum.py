@@ -1,35 +1,44 @@
-"""Pendulum: swing a rod of 1 kg and 1 m upright with too little torque to lift it directly."""
+"""Pendulum: swing a rod of 1 kg and 1 m upright with too little torque to lift it directly.
+
+The state is the rod's angle from upright, and its angular velocity (spin).
+"""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from neatgym.compiler.sim import Sim, box
+from neatgym.sims.protocols import Floats, Params, Rng, Transition
 
-MAX_SPIN, MAX_TORQUE, TIME_STEP = 8.0, 2.0, 0.05
+MAX_SPIN = 8.0
+MAX_TORQUE = 2.0
+TIME_STEP = 0.05
 
 
-def wrapped(angle: float) -> float:
+def wrap_angle(angle: float) -> float:
     """The same direction, within ±π."""
     return angle - math.tau * np.rint(angle * (1 / math.tau))
 
 
-def reset(rng: Any, params: Any) -> tuple:
-    return rng.uniform(-math.pi, math.pi), rng.uniform(-1.0, 1.0)
+def reset(rng: Rng, params: Params) -> Floats:
+    angle = rng.uniform(-math.pi, math.pi)
+    spin = rng.uniform(-1.0, 1.0)
+    return angle, spin
 
 
-def observe(state: tuple, params: Any) -> tuple:
-    return math.cos(state[0]), math.sin(state[0]), state[1]
-
-
-def step(state: tuple, action: tuple, rng: Any, params: Any) -> tuple:
+def observe(state: Floats, params: Params) -> Floats:
     angle, spin = state
-    torque, tilt = np.clip(action[0], -MAX_TORQUE, MAX_TORQUE), wrapped(angle)
-    cost = tilt * tilt + 0.1 * spin * spin + 0.001 * torque * torque
+    return math.cos(angle), math.sin(angle), spin
+
+
+def step(state: Floats, action: Floats, rng: Rng, params: Params) -> Transition:
+    angle, spin = state
+    torque = np.clip(action[0], -MAX_TORQUE, MAX_TORQUE)
+    wrapped = wrap_angle(angle)
+    cost = wrapped * wrapped + 0.1 * spin * spin + 0.001 * torque * torque
     spin += TIME_STEP * (1.5 * params.g * math.sin(angle) + 3.0 * torque)
     spin = np.clip(spin, -MAX_SPIN, MAX_SPIN)
-    return (tilt + TIME_STEP * spin, spin), -cost, False
+    return (wrapped + TIME_STEP * spin, spin), -cost, False
 
 
 SIM = Sim(

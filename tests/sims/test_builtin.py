@@ -31,11 +31,11 @@ CLASSIC = [
 
 @pytest.mark.parametrize(("env_id", "sim", "kwargs", "low", "high"), CLASSIC)
 def test_one_step_agrees_with_gymnasium(env_id, sim, kwargs, low, high):
-    real, model, rng = gym.make(env_id, **kwargs).unwrapped, sim(**kwargs), np.random.default_rng(0)
-    assert (real.observation_space, real.action_space) == (
-        model.observation_space,
-        model.action_space,
-    )
+    real = gym.make(env_id, **kwargs).unwrapped
+    model = sim(**kwargs)
+    rng = np.random.default_rng(0)
+    assert real.observation_space == model.observation_space
+    assert real.action_space == model.action_space
     real.action_space.seed(0)
     endings = 0
     for _ in range(3000):
@@ -44,7 +44,8 @@ def test_one_step_agrees_with_gymnasium(env_id, sim, kwargs, low, high):
         real.state = model.state.astype(float)
         action = real.action_space.sample()
         action = action * 1.5 if isinstance(action, np.ndarray) else action  # past the limits too
-        expected, found = real.step(action), model.step(action)
+        expected = real.step(action)
+        found = model.step(action)
         tolerance = 2e-5 if sim is acrobot.SIM else 3e-6  # its one step is four of 0.2 s
         np.testing.assert_allclose(found[0], expected[0], rtol=tolerance, atol=tolerance)
         assert found[1] == pytest.approx(expected[1], rel=1e-5, abs=1e-5)
@@ -54,12 +55,15 @@ def test_one_step_agrees_with_gymnasium(env_id, sim, kwargs, low, high):
 
 
 def test_acrobot_limits_its_speeds():
-    real, model = gym.make("Acrobot-v1").unwrapped, acrobot.SIM()
-    rng, limited = np.random.default_rng(0), 0
+    real = gym.make("Acrobot-v1").unwrapped
+    model = acrobot.SIM()
+    rng = np.random.default_rng(0)
+    limited = 0
     for _ in range(1000):
         model.state[:] = rng.uniform(-1, 1, 4) * [3, 3, 4 * math.pi, 9 * math.pi]
         real.state = model.state.astype(float)
-        expected, found = real.step(2)[0], model.step(2)[0]
+        expected = real.step(2)[0]
+        found = model.step(2)[0]
         at_limit = np.abs(expected[4:]) == real.observation_space.high[4:]
         assert np.array_equal(found[4:][at_limit], expected[4:][at_limit])
         limited += at_limit.any()
@@ -90,10 +94,11 @@ def test_the_lander_flies_like_box2d(continuous, kwargs):
 def test_the_lander_lands_and_crashes_like_box2d(pilot):
     from gymnasium.envs.box2d.lunar_lander import heuristic
 
-    real, model = gym.make("LunarLander-v3").unwrapped, lander.SIM()
+    real = gym.make("LunarLander-v3").unwrapped
+    model = lander.SIM()
 
     def episode(env, observation):
-        total, reward = 0.0, 0.0
+        total = 0.0
         for _ in range(1000):
             observation, reward, ended, _, _ = env.step(
                 heuristic(real, observation) if pilot == "heuristic" else 0
@@ -112,10 +117,32 @@ def test_the_lander_lands_and_crashes_like_box2d(pilot):
     assert (theirs[:, 1] == ours[:, 1]).mean() >= 0.85  # the same ending
 
 
+def test_the_named_parts_of_the_landers_state_hold_what_they_say():
+    env = lander.SIM()
+    env.reset(seed=0)
+    terrain = env.state[lander.TERRAIN].copy()
+    assert terrain[4:7] == pytest.approx(3.3)  # the pad
+    assert (env.state[lander.SEGMENTS] == lander.NO_SEGMENT).all()
+    env.state[lander.POSITION] = 10, 4.1, 0  # just above the pad
+    env.state[lander.VELOCITY] = 0
+    for _ in range(500):
+        observation, reward, terminated, _, _ = env.step(0)
+        if terminated:
+            break
+    assert reward == 100
+    assert env.state[lander.STEPS_STILL] == 26
+    assert env.state[lander.CONTACT_FLAGS].tolist() == observation[6:].tolist() == [1, 1]
+    assert env.state[lander.SEGMENTS].tolist() == [5, 4]
+    support = env.state[lander.RIGHT_IMPULSE][0] + env.state[lander.LEFT_IMPULSE][0]
+    assert support == pytest.approx(4.96 * 10 * 0.02, rel=0.02)  # its weight, over one step
+    assert np.array_equal(env.state[lander.TERRAIN], terrain)
+
+
 def test_the_double_pole_follows_lagrange():
     def rates(_, state, force):
         _, speed, *poles = state
-        mass, load = np.diag([1.11, 0, 0]), np.array([force, 0.0, 0.0])
+        mass = np.diag([1.11, 0, 0])
+        load = np.array([force, 0.0, 0.0])
         for row, (m, half) in enumerate(((0.1, 0.5), (0.01, 0.05)), 1):
             angle, spin = poles[2 * row - 2 : 2 * row]
             mass[0, row] = mass[row, 0] = m * half * math.cos(angle)
@@ -125,25 +152,24 @@ def test_the_double_pole_follows_lagrange():
         cart, long, short = np.linalg.solve(mass, load)
         return speed, cart, poles[1], long, poles[3], short
 
-    env, rng = (
-        gym.make("neatgym/DoublePole-v0", start_degrees=4).unwrapped,
-        np.random.default_rng(0),
-    )
+    env = gym.make("neatgym/DoublePole-v0", start_degrees=4).unwrapped
+    rng = np.random.default_rng(0)
     assert env.reset()[0] == pytest.approx([0, 0, math.radians(4), 0, 0, 0])
     for _ in range(200):
-        env.state[:], force = rng.uniform(-0.7, 0.7, 6), rng.uniform(-10, 10)
-        exact = solve_ivp(rates, (0, 0.02), env.state.astype(float), args=(force,), rtol=1e-9).y[
-            :, -1
-        ]
+        env.state[:] = rng.uniform(-0.7, 0.7, 6)
+        force = rng.uniform(-10, 10)
+        solution = solve_ivp(rates, (0, 0.02), env.state.astype(float), args=(force,), rtol=1e-9)
         seen, reward, fallen, _, _ = env.step([force])
-        np.testing.assert_allclose(seen, exact, atol=2e-4)
+        np.testing.assert_allclose(seen, solution.y[:, -1], atol=2e-4)
         assert fallen == (not reward) == (np.abs(seen[[2, 4]]).max() > math.radians(36))
 
 
 def test_the_multi_pendulum_is_four_of_gymnasiums():
-    env, real = gym.make("neatgym/MultiPendulum-v0").unwrapped, gym.make("Pendulum-v1").unwrapped
+    env = gym.make("neatgym/MultiPendulum-v0").unwrapped
+    real = gym.make("Pendulum-v1").unwrapped
     env.reset(seed=3)
-    states, action = env.state.reshape(4, 2).astype(float), np.float32([2, -1, 0.5, 0])
+    states = env.state.reshape(4, 2).astype(float)
+    action = np.float32([2, -1, 0.5, 0])
     seen, reward, *_ = env.step(action)
     for part, state, torque in zip(seen.reshape(4, 3), states, action):
         real.state = state
