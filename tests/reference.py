@@ -93,10 +93,12 @@ def build(
 
 def random_genome(n_inputs, n_outputs, n_hidden, seed, fan_in=4):
     """A large genome that uses all eight activations, with every node in use."""
-    rng, names = np.random.default_rng(seed), list(FUNCTIONS)
+    rng = np.random.default_rng(seed)
+    names = list(FUNCTIONS)
     outputs = list(range(n_inputs, n_inputs + n_outputs))
     inner = (n_inputs + n_outputs + rng.permutation(n_hidden)).tolist()
-    order, connections = [*range(n_inputs), *inner, *outputs], {}
+    order = [*range(n_inputs), *inner, *outputs]
+    connections = {}
     for place in range(n_inputs, len(order)):
         for source in rng.choice(order[:place], min(fan_in, place), replace=False).tolist():
             connections[source, order[place]] = rng.normal(0, 0.6)
@@ -116,9 +118,11 @@ def only(regions=(), **mutation):
     return Config.from_dict(settings)
 
 
-def near_share(hits, trials, chance):
+def near_share(hits, trials, probability):
     """Whether a count is within 4.5 standard deviations of its expectation."""
-    return abs(hits - trials * chance) <= 4.5 * math.sqrt(trials * chance * (1 - chance))
+    return abs(hits - trials * probability) <= 4.5 * math.sqrt(
+        trials * probability * (1 - probability)
+    )
 
 
 def plain_loop(policy, env, seeds):
@@ -126,10 +130,13 @@ def plain_loop(policy, env, seeds):
     returns = []
     for seed in seeds:
         made = gym.make(env) if isinstance(env, str) else env()
-        observation, total, done = made.reset(seed=seed)[0], 0.0, False
+        observation, _ = made.reset(seed=seed)
+        total = 0.0
+        done = False
         while not done:
             action = policy.predict(observation, deterministic=True)[0]
             observation, reward, terminated, truncated, _ = made.step(action)
-            total, done = total + float(reward), terminated or truncated
+            total += float(reward)
+            done = terminated or truncated
         returns.append(total)
     return np.array(returns)

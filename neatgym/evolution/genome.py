@@ -9,16 +9,18 @@ from numpy.typing import ArrayLike
 
 from neatgym.config import Config, Settings, as_config
 from neatgym.errors import InputError, whole_number
-from neatgym.evolution.breeding import breed, clones
-from neatgym.evolution.innovations import Registry
-from neatgym.evolution.operators.params import rules_for
-from neatgym.evolution.regions import owners
+from neatgym.evolution.breeding import asexual_plan, breed
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.operators.params import MutationParams
+from neatgym.evolution.regions import fixed_node_regions
 from neatgym.network.genes import NO_REGION, Genes
 from neatgym.network.networks import Networks
 from neatgym.storage.genome_format import genes_from_dict, genes_to_dict
 
 
 class Node(NamedTuple):
+    """A node gene. `kind` is "input", "output" or "hidden"."""
+
     id: int
     kind: str
     bias: float
@@ -27,6 +29,8 @@ class Node(NamedTuple):
 
 
 class Connection(NamedTuple):
+    """A connection gene. `source` and `target` are node ids."""
+
     source: int
     target: int
     weight: float
@@ -35,85 +39,145 @@ class Connection(NamedTuple):
 
 
 class Genome:
-    """An unchanging copy of one genome. Get one from a `Population`, a policy or `from_dict`."""
+    """An immutable copy of one genome. Get one from a `Population`, a policy or `from_dict`.
+
+    Two genomes are equal if all their genes are, and a genome can be a key of a dict.
+
+    Attributes:
+        genes: Its genes as flat arrays.
+        regions: The names that the genes' region numbers stand for.
+        n_inputs: Its number of inputs.
+        n_outputs: Its number of outputs.
+    """
 
     def __init__(self, genes: Genes, regions: tuple[str, ...]) -> None:
         self.genes = genes
-        self.regions = regions  # the names that the genes' region numbers stand for
-        self.n_inputs, self.n_outputs = genes.n_inputs, genes.n_outputs
+        self.regions = regions
+        self.n_inputs = genes.n_inputs
+        self.n_outputs = genes.n_outputs
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Genome":
-        return cls(*genes_from_dict(data, "genome"))
+        """Build a genome from plain data.
+
+        Args:
+            data: As `to_dict` returns. Inputs have the ids 0 to n_inputs - 1, and outputs the next
+                ones. A node needs only "id" and "kind", and a connection only "source", "target"
+                and "weight".
+
+        Raises:
+            InputError: If a key or value is wrong, or the genes are not a feed-forward network.
+        """
+        genes, regions = genes_from_dict(data, "genome")
+        return cls(genes, regions)
 
     def to_dict(self) -> dict[str, Any]:
+        """The genome as JSON data.
+
+        Returns:
+            "nodes" and "connections": lists of dicts with the fields of `Node` and `Connection`.
+        """
         return genes_to_dict(self.genes, self.regions)
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
-        """Inputs, outputs, then hidden nodes."""
+        """The node genes: inputs, outputs, then hidden nodes."""
         return tuple(Node(**node) for node in self.to_dict()["nodes"])
 
     @cached_property
     def connections(self) -> tuple[Connection, ...]:
-        """In order of innovation, disabled ones included."""
+        """The connection genes in order of innovation, disabled ones included."""
         return tuple(Connection(**connection) for connection in self.to_dict()["connections"])
 
     @cached_property
     def network(self) -> Networks:
+        """The phenotype, as a batch of one network."""
         return Networks.from_genes(self.genes)
 
     @property
     def size(self) -> tuple[int, int]:
-        """The hidden nodes and the connections that reach an output."""
+        """The numbers of hidden nodes and of enabled connections that reach an output."""
         hidden, connections = self.network.sizes()
         return int(hidden[0]), int(connections[0])
 
     def activate(self, x: ArrayLike) -> np.ndarray:
-        """The outputs (batch, n_outputs) for inputs (batch, n_inputs), or for one sample."""
+        """Run the network.
+
+        Args:
+            x: (batch, n_inputs), or (n_inputs,) for one sample.
+
+        Returns:
+            float32 (batch, n_outputs), or (n_outputs,) for one sample.
+
+        Raises:
+            InputError: If `x` has another shape.
+        """
         samples = np.asarray(x)
         if samples.shape == (self.n_inputs,):
             return self.network.activate(samples[None])[0, 0]
         return self.network.activate(samples)[0]
 
     def mutated(self, config: Settings = None, seed: int = 0) -> "Genome":
-        """A child made by the same operators that a population uses."""
+        """Make a child with the same mutation operators that a population uses.
+
+        Args:
+            config: A `Config`, a dict of settings, the path of a TOML file, or None for defaults.
+            seed: Decides every random draw.
+
+        Returns:
+            The child. Its new genes are numbered on from this genome's highest.
+
+        Raises:
+            InputError: If the settings or the seed are wrong, or the regions do not fit.
+        """
         settings = as_config(config)
         genes = self.genes_under(settings)
-        plan = clones(np.zeros(1, np.int64), np.random.default_rng(whole_number("seed", seed, 0)))
-        child = breed(genes, plan, rules_for(settings), Registry.after(genes))
+        rng = np.random.default_rng(whole_number("seed", seed, 0))
+        plan = asexual_plan(np.zeros(1, np.int64), rng)
+        params = MutationParams.from_config(settings)
+        child = breed(genes, plan, params, InnovationTracker.from_genome(genes))
         return Genome(child, region_names(settings) or self.regions)
 
     def genes_under(self, config: Config) -> Genes:
-        """A copy of the genes, with the region numbers and ownership of these settings."""
-        genes, names = self.genes.one(0), region_names(config)
-        if names:
-            n_fixed, home = self.n_inputs + self.n_outputs, genes.nodes["region"]
-            for number in set(home[n_fixed:].tolist()) - {NO_REGION}:
-                if self.regions[number] not in names:
-                    raise InputError(
-                        f"The genome has nodes in region {self.regions[number]!r}, "
-                        f"but the settings define only {', '.join(map(repr, names))}."
-                    )
-            renumbered = [
-                names.index(name) if name in names else NO_REGION for name in self.regions
-            ]
-            home[:] = np.array([*renumbered, NO_REGION])[home]
-            home[:n_fixed] = owners(config, self.n_inputs, self.n_outputs)
+        """Copy the genes, for use under other settings.
+
+        Args:
+            config: If it has regions, hidden nodes keep theirs by name, and inputs and outputs
+                go to the regions that own them in `config`.
+
+        Returns:
+            The genes, with the region numbers of `config` if it has regions.
+
+        Raises:
+            InputError: If a hidden node is in a region that is not among those of `config`.
+        """
+        genes = self.genes.one(0)
+        names = region_names(config)
+        if not names:
+            return genes
+        n_fixed = self.n_inputs + self.n_outputs
+        hidden_regions = genes.nodes["region"][n_fixed:]
+        old_numbers = hidden_regions.copy()
+        for number in set(old_numbers.tolist()) - {NO_REGION}:
+            name = self.regions[number]
+            if name not in names:
+                raise InputError(
+                    f"The genome has nodes in region {name!r}, "
+                    f"but the settings define only {', '.join(map(repr, names))}."
+                )
+            hidden_regions[old_numbers == number] = names.index(name)
+        genes.nodes["region"][:n_fixed] = fixed_node_regions(config, self.n_inputs, self.n_outputs)
         return genes
 
     def trimmed(self) -> "Genome":
-        """The same network, bit for bit, without the genes that it does not use."""
+        """A genome with the same outputs, bit for bit, without the genes that it does not use."""
         used = np.arange(len(self.genes.nodes)) < self.n_inputs
         used[[unit.node for unit in self.network.units(0)]] = True
-        connections = self.genes.connections[
-            self.genes.connections["enabled"] & used[self.genes.connections["target"]]
-        ]
-        place = np.cumsum(used) - 1
-        connections["source"], connections["target"] = (
-            place[connections["source"]],
-            place[connections["target"]],
-        )
+        connections = self.genes.connections
+        connections = connections[connections["enabled"] & used[connections["target"]]]
+        new_index = np.cumsum(used) - 1
+        connections["source"] = new_index[connections["source"]]
+        connections["target"] = new_index[connections["target"]]
         genes = Genes.repeat(self.genes.nodes[used], connections, self.n_inputs, self.n_outputs)
         return Genome(genes, self.regions)
 
@@ -132,4 +196,5 @@ class Genome:
 
 
 def region_names(config: Config) -> tuple[str, ...]:
+    """The names of the settings' regions, in the order of their numbers."""
     return tuple(region.name for region in config.regions)

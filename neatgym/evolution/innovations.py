@@ -1,113 +1,157 @@
-"""Historical markings: a number for each pair of nodes, and a node id for each split."""
+"""Historical markings: an innovation number for each connection, and a node id for each split.
+
+Unlike in the NEAT paper, they last beyond one generation: the same pair of nodes gets the same
+number for as long as some genome carries it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from neatgym.evolution.operators.genome_buffer import pair_key
+from neatgym.evolution.operators.genome_view import ID_BITS, connection_key
 from neatgym.native.jit import helper, kernel
 from neatgym.native.pointers import Pointer, pointer
 from neatgym.network.genes import UNNUMBERED, Genes
 
-# A table is int64: these three words, then open-addressed (key, number) slots.
-NEXT, _USED, _SLOTS, _HEADER = 0, 1, 2, 3
-_EMPTY = -1
+# Compiled code sees a Numbering as an int64 hash table with linear probing: a header, then slots.
+NEXT_NUMBER = 0
+_N_USED = 1
+_N_SLOTS = 2  # a power of two
+_HEADER_WORDS = 3
+
+# The words of a slot.
+_KEY = 0
+_NUMBER = 1
+_SLOT_WORDS = 2
+
+_EMPTY = -1  # in place of a key
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D  # any odd number with well-mixed bits
+_HASH_SHIFT = 29  # the low bits of the product depend on the source's id only
 
 
 @helper
-def _slot(table: Pointer, key: int) -> Pointer:
-    mask = table[_SLOTS] - 1
-    index = ((key * 0x2545F4914F6CDD1D) >> 29) & mask
-    while table[_HEADER + 2 * index] != key and table[_HEADER + 2 * index] != _EMPTY:
+def _find_slot(table: Pointer, key: int) -> Pointer:
+    """The slot that holds the key, or the empty one where it belongs."""
+    slots = table + _HEADER_WORDS
+    mask = table[_N_SLOTS] - 1
+    index = ((key * _HASH_MULTIPLIER) >> _HASH_SHIFT) & mask
+    while True:
+        slot = slots + _SLOT_WORDS * index
+        if slot[_KEY] == key or slot[_KEY] == _EMPTY:
+            return slot
         index = (index + 1) & mask
-    return table + (_HEADER + 2 * index)
 
 
 @helper
 def number_for(table: Pointer, key: int) -> int:
-    """The key's number. A new key takes the next one."""
-    slot = _slot(table, key)
-    if slot[0] == _EMPTY:
-        slot[0], slot[1] = key, table[NEXT]
-        table[NEXT] += 1
-        table[_USED] += 1
-    return slot[1]
+    """The key's number. A new key takes the next one, and the table must have room for it."""
+    slot = _find_slot(table, key)
+    if slot[_KEY] == _EMPTY:
+        slot[_KEY] = key
+        slot[_NUMBER] = table[NEXT_NUMBER]
+        table[NEXT_NUMBER] += 1
+        table[_N_USED] += 1
+    return slot[_NUMBER]
 
 
 @kernel
-def _fill(table: np.ndarray, entries: np.ndarray) -> None:
+def _insert_entries(table: np.ndarray, entries: np.ndarray) -> None:
     for row in range(len(entries)):
-        slot = _slot(pointer(table), entries[row, 0])
-        table[_USED] += slot[0] == _EMPTY
-        slot[0], slot[1] = entries[row, 0], entries[row, 1]
+        slot = _find_slot(pointer(table), entries[row, _KEY])
+        if slot[_KEY] == _EMPTY:
+            table[_N_USED] += 1
+        slot[_KEY] = entries[row, _KEY]
+        slot[_NUMBER] = entries[row, _NUMBER]
 
 
 @kernel
-def _number_connections(genes: Genes, table: np.ndarray, room: int) -> bool:
-    """Number the connections that have none. False if the table filled up first."""
-    connections, connection_start = pointer(genes.connections), pointer(genes.connection_start)
+def _number_connections(genes: Genes, table: np.ndarray, capacity: int) -> bool:
+    """Number the connections that have no number. Returns False if the table filled up first."""
+    connections = pointer(genes.connections)
+    connection_start = pointer(genes.connection_start)
     for genome in range(len(genes.connection_start) - 1):
         nodes = pointer(genes.nodes) + genes.node_start[genome]
-        for at in range(connection_start[genome], connection_start[genome + 1]):
-            if connections[at].innovation == UNNUMBERED:
-                if table[_USED] >= room:
+        for index in range(connection_start[genome], connection_start[genome + 1]):
+            connection = connections[index]
+            if connection.innovation == UNNUMBERED:
+                if table[_N_USED] >= capacity:
                     return False
-                connections[at].innovation = number_for(
-                    pointer(table), pair_key(nodes, connections[at])
-                )
+                key = connection_key(nodes, connection)
+                connection.innovation = number_for(pointer(table), key)
     return True
 
 
 class Numbering:
-    """Gives keys consecutive numbers in order of first appearance."""
+    """Gives keys consecutive numbers in order of first appearance.
 
-    def __init__(self, following: int, entries: np.ndarray | None = None) -> None:
-        self._build(following, np.empty((0, 2), np.int64) if entries is None else entries, 0)
+    Args:
+        next_number: The number that the next new key gets.
+        entries: int64 (n, 2): the keys that are known already, each with its number.
+    """
 
-    def _build(self, following: int, entries: np.ndarray, spare: int) -> None:
-        slots = 1 << (3 * (len(entries) + spare) + 64).bit_length()
-        self.table = np.full(_HEADER + 2 * slots, _EMPTY, np.int64)
-        self.table[:_HEADER] = following, 0, slots
-        self._room = slots // 2
+    def __init__(self, next_number: int, entries: np.ndarray | None = None) -> None:
+        if entries is None:
+            entries = np.empty((0, _SLOT_WORDS), np.int64)
+        self._rebuild(next_number, entries)
+
+    def _rebuild(self, next_number: int, entries: np.ndarray, spare: int = 0) -> None:
+        # Probing stays short if a table starts under a third full, and is rebuilt at half full.
+        n_slots = 1 << (3 * (len(entries) + spare) + 64).bit_length()
+        self._capacity = n_slots // 2
+        self.table = np.full(_HEADER_WORDS + _SLOT_WORDS * n_slots, _EMPTY, np.int64)
+        self.table[NEXT_NUMBER] = next_number
+        self.table[_N_USED] = 0
+        self.table[_N_SLOTS] = n_slots
         if len(entries):
-            _fill(self.table, np.ascontiguousarray(entries))
+            _insert_entries(self.table, np.ascontiguousarray(entries))
 
     @property
-    def following(self) -> int:
-        return int(self.table[NEXT])
+    def next_number(self) -> int:
+        return int(self.table[NEXT_NUMBER])
 
     def entries(self) -> np.ndarray:
         """int64 (n, 2): each key and its number."""
-        slots = self.table[_HEADER:].reshape(-1, 2)
-        return slots[slots[:, 0] != _EMPTY]
+        slots = self.table[_HEADER_WORDS:].reshape(-1, _SLOT_WORDS)
+        return slots[slots[:, _KEY] != _EMPTY]
 
     def reserve(self, count: int) -> None:
-        if self.table[_USED] + count > self._room:
-            self._build(self.following, self.entries(), count)
+        """Make room for `count` new keys. This may replace `table`."""
+        if self.table[_N_USED] + count > self._capacity:
+            self._rebuild(self.next_number, self.entries(), spare=count)
 
-    def keep(self, numbers: np.ndarray) -> None:
+    def keep_only(self, numbers: np.ndarray) -> None:
         """Forget every key whose number is not among these."""
         entries = self.entries()
-        self._build(self.following, entries[np.isin(entries[:, 1], numbers)], 0)
+        self._rebuild(self.next_number, entries[np.isin(entries[:, _NUMBER], numbers)])
 
     def number_connections(self, genes: Genes) -> None:
-        while not _number_connections(genes, self.table, self._room):
-            self.reserve(self._room)
+        """Give every UNNUMBERED connection its number, in place."""
+        while not _number_connections(genes, self.table, self._capacity):
+            self.reserve(self._capacity)
 
 
-class Registry:
-    """A population's innovation numbers and split ids."""
+@dataclass(frozen=True)
+class InnovationTracker:
+    """A population's historical markings. Both numberings are keyed by `connection_key`."""
 
-    def __init__(self, innovations: Numbering, splits: Numbering) -> None:
-        self.innovations, self.splits = innovations, splits
+    innovations: Numbering  # the innovation number of a connection
+    splits: Numbering  # the id of the node that splits a connection
 
     @classmethod
-    def after(cls, genes: Genes) -> "Registry":
-        """A registry that knows one genome's numbers, and goes on from its highest."""
+    def from_genome(cls, genes: Genes) -> Self:
+        """A tracker that knows one genome's innovation numbers, and goes on from its highest."""
         sources, targets = genes.connection_ends()
-        ids, numbers = genes.nodes["id"].astype(np.int64), genes.connections["innovation"]
-        known = np.column_stack((ids[targets] << 32 | ids[sources], numbers))[numbers >= 0]
-        following = int(numbers.max(initial=-1)) + 1
-        return cls(Numbering(following, known), Numbering(int(ids.max()) + 1))
+        ids = genes.nodes["id"].astype(np.int64)
+        keys = (ids[targets] << ID_BITS) | ids[sources]
+        numbers = genes.connections["innovation"]
+        entries = np.column_stack((keys, numbers))[numbers != UNNUMBERED]
+        return cls(
+            innovations=Numbering(int(numbers.max(initial=-1)) + 1, entries),
+            splits=Numbering(int(ids.max()) + 1),
+        )
 
-    def forget_dead(self, living: Genes) -> None:
-        self.innovations.keep(living.connections["innovation"])
-        self.splits.keep(living.nodes["id"])
+    def forget_extinct(self, population: Genes) -> None:
+        """Forget the markings that no genome of the population carries."""
+        self.innovations.keep_only(population.connections["innovation"])
+        self.splits.keep_only(population.nodes["id"])

@@ -2,58 +2,75 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from neatgym.config import Config, Settings, as_config
 from neatgym.errors import InputError, RunError, whole_number
-from neatgym.evolution.breeding import breed, clones
+from neatgym.evolution.breeding import breed
 from neatgym.evolution.genome import Genome, region_names
-from neatgym.evolution.innovations import Registry
-from neatgym.evolution.operators.params import rules_for
+from neatgym.evolution.initial import generation_from, random_generation
+from neatgym.evolution.operators.params import MutationParams
 from neatgym.evolution.operators.pooling import NO_POOLS, Pools
-from neatgym.evolution.regions import founder
 from neatgym.evolution.selection import ranking, select
-from neatgym.evolution.snapshot import Snapshot, pack, unpack
 from neatgym.evolution.species import Species
-from neatgym.network.genes import NO_REGION, UNNUMBERED, Genes
+from neatgym.evolution.state import PopulationState
+from neatgym.network.genes import Genes
 from neatgym.network.networks import Networks
 from neatgym.storage.archive import read_archive, write_archive
 from neatgym.storage.formats import Document
 from neatgym.storage.outputs import require_replaceable
-from neatgym.storage.population_file import POPULATION_FORMAT
+from neatgym.storage.population_file import (
+    POPULATION_FORMAT,
+    population_from_document,
+    population_to_document,
+)
 
-_FORGET_EVERY = 32  # generations between sweeps of the registry
-MAX_INPUTS = 100_000
+MAX_INPUTS = 100_000  # and outputs
+# Generations between sweeps for extinct innovations. A sweep bounds the tracker's memory, but
+# reads every gene.
+_SWEEP_INTERVAL = 32
 
 
-class _Genomes(Sequence):
-    """Makes a `Genome` only of those that are looked at."""
+class _Genomes(Sequence[Genome]):
+    """A generation as a sequence, which makes a `Genome` only when one is asked for."""
 
     def __init__(self, genes: Genes, regions: tuple[str, ...]) -> None:
-        self._genes, self._regions = genes, regions
+        self._genes = genes
+        self._regions = regions
 
     def __len__(self) -> int:
         return self._genes.size
 
-    def __getitem__(self, index: Any) -> Any:
-        chosen = range(len(self))[index]
-        if isinstance(chosen, range):
-            return [self[at] for at in chosen]
-        return Genome(self._genes.one(chosen), self._regions)
+    @overload
+    def __getitem__(self, index: int) -> Genome: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Genome]: ...
+
+    def __getitem__(self, index: int | slice) -> Genome | list[Genome]:
+        indices = range(len(self))  # resolves negative indices, and raises IndexError
+        if isinstance(index, slice):
+            return [self[chosen] for chosen in indices[index]]
+        return Genome(self._genes.one(indices[index]), self._regions)
 
 
 class Population:
     """NEAT for any task: `ask` for the networks, score them, and `tell` the scores.
 
+    `len()` gives the number of genomes, called `size` below.
+
     Args:
         n_inputs: Inputs of every network.
         n_outputs: Outputs of every network.
-        config: A `Config`, a dict of settings, or the path of a TOML file.
+        config: A `Config`, a dict of settings, the path of a TOML file, or None for defaults.
         seed: Decides every random draw.
         start_from: A genome. The first generation is then it and mutated copies of it.
+
+    Raises:
+        InputError: If an argument or setting is wrong, or `start_from` does not fit them.
     """
 
     def __init__(
@@ -66,31 +83,35 @@ class Population:
     ) -> None:
         n_inputs = whole_number("n_inputs", n_inputs, 1, MAX_INPUTS)
         n_outputs = whole_number("n_outputs", n_outputs, 1, MAX_INPUTS)
-        settings, seed = as_config(config), whole_number("seed", seed, 0)
-        rng, size = np.random.default_rng([seed, 0]), settings.population.size
+        settings = as_config(config)
+        seed = whole_number("seed", seed, 0)
+        rng = _generation_rng(seed, 0)
         if start_from is None:
-            first = founder(settings, n_inputs, n_outputs)
+            genes, tracker = random_generation(settings, n_inputs, n_outputs, rng)
         else:
-            first = _immigrant(start_from, settings, n_inputs, n_outputs)
-        registry = Registry.after(first)
-        registry.innovations.number_connections(first)
-        if start_from is None:
-            genes = Genes.repeat(first.nodes, first.connections, n_inputs, n_outputs, size)
-            reach = settings.mutation.new_weight_range
-            genes.connections["weight"] = rng.uniform(-reach, reach, len(genes.connections))
-        else:
-            plan = clones(np.zeros(size, np.int64), rng)
-            plan["exact"][0] = True
-            genes = breed(first, plan, rules_for(settings), registry)
-        species = Species.none().divide(genes, genes.take([]), settings.species)
-        self._adopt(Snapshot(settings, seed, 0, genes, species, registry, None, np.nan))
+            _require_same_shape(start_from, n_inputs, n_outputs)
+            genes, tracker = generation_from(start_from, settings, rng)
+        no_representatives = genes.take([])
+        state = PopulationState(
+            config=settings,
+            seed=seed,
+            generation=0,
+            genes=genes,
+            species=Species.empty().speciate(genes, no_representatives, settings.species),
+            tracker=tracker,
+            best=None,
+            best_fitness=np.nan,
+        )
+        self._start(state)
 
-    def _adopt(self, state: Snapshot) -> None:
-        self._state, self._rules = state, rules_for(state.config)
+    def _start(self, state: PopulationState) -> None:
+        self._state = state
+        self._params = MutationParams.from_config(state.config)
         self._networks: Networks | None = None
 
     @property
     def config(self) -> Config:
+        """The settings, with all defaults filled in."""
         return self._state.config
 
     @property
@@ -100,6 +121,7 @@ class Population:
 
     @property
     def genes(self) -> Genes:
+        """The current generation as flat arrays. They are not a copy."""
         return self._state.genes
 
     @property
@@ -109,25 +131,35 @@ class Population:
 
     @property
     def species(self) -> np.ndarray:
-        """The id of each genome's species."""
-        return self._state.species.table["id"][self._state.species.member_of]
+        """int64 (size,): the id of each genome's species."""
+        species = self._state.species
+        return species.table["id"][species.member_of]
 
     @property
     def best(self) -> Genome:
-        """The genome with the highest fitness told so far."""
+        """Of the genomes that ranked first in their generation, the one with the highest fitness.
+
+        Raises:
+            InputError: Before the first `tell`.
+        """
         if self._state.best is None:
             raise InputError("There is no best genome before the first tell().")
         return Genome(self._state.best, region_names(self.config))
 
     @property
     def best_fitness(self) -> float:
+        """The fitness that `best` was told, or NaN before the first `tell`."""
         return self._state.best_fitness
 
     def __len__(self) -> int:
         return self._state.genes.size
 
     def ask(self) -> Networks:
-        """The networks of the current generation."""
+        """Get the current generation to score.
+
+        Returns:
+            One network for each genome. Until the next `tell`, every call returns the same.
+        """
         if self._networks is None:
             self._networks = Networks.from_genes(self._state.genes)
         return self._networks
@@ -136,33 +168,43 @@ class Population:
         """Score the current generation, and breed the next.
 
         Args:
-            fitness: One number for each genome; higher is better. NaN and infinity rank last.
-            stage: For a race, how far each genome got. A later stage beats any fitness.
+            fitness: (size,), in the order of `ask`. Higher is better. NaN and infinity rank last.
+            stage: int (size,): for a race, how far each genome got. A later stage beats any
+                fitness.
+
+        Raises:
+            InputError: If an argument has another shape.
+            RunError: If no fitness is finite.
         """
         state = self._state
-        scores = self._one_each("fitness", fitness, np.float64)
-        stages = self._one_each("stage", np.zeros(len(self)) if stage is None else stage, np.int64)
-        require_finite(scores, state.generation + 1)
+        config = state.config
         generation = state.generation + 1
-        rng = np.random.default_rng([state.seed, generation])
+        if stage is None:
+            stage = np.zeros(len(self), np.int64)
+        scores = self._one_per_genome("fitness", fitness, np.float64)
+        stages = self._one_per_genome("stage", stage, np.int64)
+        require_finite(scores, generation)
+
+        rng = _generation_rng(state.seed, generation)
         order, rank = ranking(scores, stages, rng)
-        plan, parents, living, leaders = select(
-            state.species, scores, order, rank, state.config, rng
-        )
+        selection = select(state.species, scores, order, rank, config, rng)
         pools = NO_POOLS
-        if state.config.crossover.pooled:
-            pools = Pools.of(state.genes.take(parents), state.species.member_of[parents])
-        genes = breed(state.genes, plan, self._rules, state.registry, pools)
-        species = living.divide(genes, state.genes.take(leaders), state.config.species)
-        if generation % _FORGET_EVERY == 0:
-            state.registry.forget_dead(genes)
-        if state.best is None or scores[order[0]] > state.best_fitness:
-            best = state.genes.one(order[0])
-            state = state._replace(best=best, best_fitness=float(scores[order[0]]))
-        self._state = state._replace(generation=generation, genes=genes, species=species)
+        if config.crossover.pooled:
+            parents = selection.parents
+            pools = Pools.from_parents(state.genes.take(parents), state.species.member_of[parents])
+        children = breed(state.genes, selection.plan, self._params, state.tracker, pools)
+        representatives = state.genes.take(selection.leaders)
+        species = selection.survivors.speciate(children, representatives, config.species)
+        if generation % _SWEEP_INTERVAL == 0:
+            state.tracker.forget_extinct(children)
+
+        winner = order[0]
+        if state.best is None or scores[winner] > state.best_fitness:
+            state = state._replace(best=state.genes.one(winner), best_fitness=float(scores[winner]))
+        self._state = state._replace(generation=generation, genes=children, species=species)
         self._networks = None
 
-    def _one_each(self, name: str, values: ArrayLike, dtype: type) -> np.ndarray:
+    def _one_per_genome(self, name: str, values: ArrayLike, dtype: type) -> np.ndarray:
         array: np.ndarray = np.asarray(values, dtype)
         if array.shape != (len(self),):
             raise InputError(
@@ -172,40 +214,85 @@ class Population:
         return array
 
     def to_document(self) -> Document:
-        return pack(self._state)
+        """The whole state, for storing inside a larger archive such as a checkpoint.
+
+        Returns:
+            JSON data under "population", and NumPy arrays by name under "arrays".
+        """
+        return population_to_document(self._state.to_stored())
 
     @classmethod
     def from_document(cls, document: Document, origin: str) -> Self:
+        """Restore a population.
+
+        Args:
+            document: As `to_document` returns. Other keys and arrays are ignored.
+            origin: Names the file in errors.
+
+        Raises:
+            InputError: If the document is damaged.
+        """
         population = cls.__new__(cls)
-        population._adopt(unpack(document, origin))
+        population._start(PopulationState.from_stored(population_from_document(document, origin)))
         return population
 
     def save(self, path: str | os.PathLike) -> None:
-        """Write all that `load` needs to go on exactly as this population would."""
+        """Write all that `load` needs to go on exactly as this population would.
+
+        Args:
+            path: The file to write, a zip archive without pickles.
+
+        Raises:
+            InputError: If the path is read-only, one of a run's own files, or source code.
+        """
         require_replaceable(path)
         write_archive(path, POPULATION_FORMAT, self.to_document())
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
+        """Read a population.
+
+        Args:
+            path: A file that `save` wrote, in this or an earlier version of neatgym.
+
+        Raises:
+            InputError: If the file is missing, damaged, or from a newer version.
+        """
         return cls.from_document(read_archive(path, POPULATION_FORMAT), str(path))
 
 
 def require_finite(fitness: np.ndarray, generation: int) -> None:
+    """Raise a RunError that names the generation, unless some fitness is finite."""
     if not np.isfinite(fitness).any():
         raise RunError(
             f"No genome of generation {generation} has a finite fitness: all are NaN or infinite."
         )
 
 
-def _immigrant(genome: Genome, config: Config, n_inputs: int, n_outputs: int) -> Genes:
-    """An outside genome without the numbers that another population gave it."""
+def warm_up(config: Config) -> None:
+    """Compile, or load from the disk cache, every kernel that a population will need.
+
+    That covers creating one, `ask`, `tell`, saving it and loading it again. Call this before
+    timing a run, or before taking over Ctrl-C.
+
+    Args:
+        config: The population's settings.
+    """
+    smallest = config.updated({"population": {"size": 2}, "regions": []})
+    population = Population(1, 1, smallest)
+    population = Population.from_document(population.to_document(), "warm-up")
+    population.ask()
+    population.tell([0.0, 1.0])
+
+
+def _generation_rng(seed: int, generation: int) -> np.random.Generator:
+    """Each generation has a stream of its own, so a saved population needs no random state."""
+    return np.random.default_rng([seed, generation])
+
+
+def _require_same_shape(genome: Genome, n_inputs: int, n_outputs: int) -> None:
     if (genome.n_inputs, genome.n_outputs) != (n_inputs, n_outputs):
         raise InputError(
             f"The starting genome has {genome.n_inputs} inputs and {genome.n_outputs} outputs, "
             f"but this population needs {n_inputs} and {n_outputs}."
         )
-    genes = genome.genes_under(config)
-    genes.nodes["id"], genes.connections["innovation"] = np.arange(len(genes.nodes)), UNNUMBERED
-    if not config.regions:
-        genes.nodes["region"] = NO_REGION
-    return genes

@@ -1,62 +1,80 @@
-"""From fitness to a breeding plan: ranks, stagnation, shared fitness and the choice of parents."""
+"""From fitness to a breeding plan: ranks, stagnation, shared fitness and the choice of parents.
+
+In this module a species is a row of `Species.table`, and its leader is its best member.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from neatgym.config import Config
-from neatgym.evolution.breeding import clones
+from neatgym.config import Config, CrossoverSettings, SelectionSettings
+from neatgym.evolution.breeding import asexual_plan
 from neatgym.evolution.species import Species
 
-_SMOOTHING = 0.3  # of a species' level, so that one lucky generation sets no lasting record
+# The weight of the latest generation in a species' smoothed fitness. Averaging over about three
+# keeps one lucky generation from setting a best fitness that later progress cannot pass.
+_SMOOTHING = 0.3
 
 
 class Selection(NamedTuple):
-    plan: np.ndarray  # of the next generation
+    """What `select` decided. Genomes are named by their index in the scored generation."""
+
+    plan: np.ndarray  # breeding.PLAN (size,)
     parents: np.ndarray  # the genomes that may breed, species by species
-    living: Species  # those that go on
-    leaders: np.ndarray  # one of each of those
+    survivors: Species  # the species that have offspring
+    leaders: np.ndarray  # the leader of each of those
+
+
+class _Members(NamedTuple):
+    """The genomes grouped by species. All arrays but `genomes` have an item for each species."""
+
+    genomes: np.ndarray  # species by species, and best first within each
+    start: np.ndarray  # where each species starts in `genomes`
+    sizes: np.ndarray
+    n_finite: np.ndarray  # members with a finite fitness
+    n_parents: np.ndarray  # this many of its best members may breed
+    leaders: np.ndarray
+
+
+class _Offspring(NamedTuple):
+    """The places in the next generation, species by species. Each array is (size,)."""
+
+    species: np.ndarray
+    position: np.ndarray  # among the children of its species, from 0
+    is_elite: np.ndarray  # an unchanged copy of the member at that position
+    is_first_new: np.ndarray  # the first child after its species' elites, if more follow it
 
 
 def ranking(
     fitness: np.ndarray, stage: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The genomes from best to worst, with ties in random order, and each one's rank in (0, 1).
+    """Rank genomes by stage and then by fitness. A fitness that is not finite comes last.
 
-    A later stage beats any fitness, a fitness that is not finite comes last, and tied genomes
-    share a rank.
+    Args:
+        fitness: float (size,); higher is better.
+        stage: int (size,): how far each genome got in a race. A later stage beats any fitness.
+        rng: Orders tied genomes.
+
+    Returns:
+        The genomes' indices from best to worst, and each genome's rank in (0, 1), where higher is
+        better and tied genomes have the same rank.
     """
+    size = len(fitness)
     finite = np.isfinite(fitness)
-    score, level = np.where(finite, fitness, 0.0), np.where(finite, stage, stage.min() - 1)
-    order = rng.permutation(len(fitness))
-    order = order[np.lexsort((-score[order], -level[order]))]
-    score, level = score[order], level[order]
-    changes = np.flatnonzero((score[1:] != score[:-1]) | (level[1:] != level[:-1])) + 1
-    edges = np.concatenate(([0], changes, [len(order)]))
-    rank = np.empty(len(order))
-    rank[order] = np.repeat(1 - (edges[:-1] + edges[1:]) / (2 * len(order)), np.diff(edges))
+    fitness = np.where(finite, fitness, 0.0)
+    stage = np.where(finite, stage, stage.min() - 1)
+    shuffled = rng.permutation(size)
+    order = shuffled[np.lexsort((-fitness[shuffled], -stage[shuffled]))]
+
+    fitness = fitness[order]
+    stage = stage[order]
+    differs_from_next = (fitness[1:] != fitness[:-1]) | (stage[1:] != stage[:-1])
+    tie_edges = np.concatenate(([0], np.flatnonzero(differs_from_next) + 1, [size]))
+    tie_ranks = 1 - (tie_edges[:-1] + tie_edges[1:]) / (2 * size)  # at the middle of each tie
+    rank = np.empty(size)
+    rank[order] = np.repeat(tie_ranks, np.diff(tie_edges))
     return order, rank
-
-
-def _aged(table: np.ndarray, leading: np.ndarray) -> np.ndarray:
-    """The species after a generation in which their leaders had this fitness."""
-    table = table.copy()
-    level = table["level"]
-    leading = np.where(np.isfinite(leading), leading, level)
-    with np.errstate(over="ignore", invalid="ignore"):
-        level[:] = np.where(np.isfinite(level), level + _SMOOTHING * (leading - level), leading)
-        # A running mean nears a steady fitness for ever. That is not progress.
-        improved = np.isnan(table["record"]) | (np.minimum(level, leading) > table["record"])
-    table["record"] = np.where(improved, level, table["record"])
-    table["stagnant"] = np.where(improved, 0, table["stagnant"] + 1)
-    return table
-
-
-def _apportion(shares: np.ndarray, total: int) -> np.ndarray:
-    """Whole numbers in proportion to the shares, with exactly this total."""
-    edges = np.rint(np.cumsum(shares) / shares.sum() * total).astype(np.int64)
-    return np.diff(edges, prepend=0)
 
 
 def select(
@@ -67,48 +85,160 @@ def select(
     config: Config,
     rng: np.random.Generator,
 ) -> Selection:
-    size, selection = len(fitness), config.selection
-    members = order[np.argsort(species.member_of[order], kind="stable")]  # by species, best first
-    counts = np.bincount(species.member_of)
-    first = np.cumsum(counts) - counts
-    leaders, best = members[first], species.member_of[order[0]]
-    table = _aged(species.table, fitness[leaders])
+    """Decide how many children each species has, and the parents of each child.
 
+    Args:
+        species: Of the scored generation.
+        fitness: float (size,). At least one must be finite.
+        order: From `ranking`.
+        rank: From `ranking`.
+        config: The settings.
+        rng: For every random choice, and for the children's seeds.
+    """
+    size = len(fitness)
     finite = np.isfinite(fitness)
-    shares = np.bincount(species.member_of, rank**selection.pressure * finite) / counts
-    # Only the weakest stagnant species goes, and a tie with the best protects it. Otherwise a
-    # spell of flat fitness would wipe out all variety at once.
-    stagnant = (table["stagnant"] >= config.species.stagnation) & (rank[leaders] < rank[order[0]])
-    if stagnant.any():
-        shares[np.where(stagnant, rank[leaders], 2).argmin()] = 0
-    offspring = _apportion(shares, size - 1)
-    offspring[best] += 1
+    best_species = species.member_of[order[0]]
+    members = _group_by_species(species.member_of, order, finite, config.selection.survival)
+    table = _update_stagnation(species.table, fitness[members.leaders])
 
-    home = np.repeat(np.arange(len(counts)), offspring)
-    birth_order = np.arange(size) - np.repeat(np.cumsum(offspring) - offspring, offspring)
-    sound = np.bincount(species.member_of, finite).astype(np.int64)
-    pool = np.minimum(np.ceil(selection.survival * counts).astype(np.int64), sound)
-    elites = np.where(counts >= selection.elite_min_size, selection.elites, 0)
-    elites[best] = selection.elites
-    n_elites = np.minimum(elites, np.minimum(sound, size - 1))
-    elite = birth_order < n_elites[home]
+    # Fitness sharing: a species earns the mean of its members' scores, not their sum.
+    scores = np.where(finite, rank**config.selection.pressure, 0.0)
+    shares = np.bincount(species.member_of, scores) / members.sizes
+    stagnant = table["stagnation"] >= config.species.stagnation
+    _drop_weakest_stagnant(shares, stagnant, rank[members.leaders])
+    n_children = _apportion(shares, size - 1)
+    n_children[best_species] += 1  # so that rounding never ends the best species
 
-    draws = rng.random((4, size))
-    place = np.where(elite, birth_order, (draws[0] * pool[home]).astype(np.int64))
-    parent = members[first[home] + place]
-    away = np.where(draws[1] < config.crossover.interspecies, rng.permutation(home), home)
-    mate = members[first[away] + (draws[2] * pool[away]).astype(np.int64)]
-    mate = np.where(elite | (draws[3] >= config.crossover.rate), parent, mate)
-    swap = rank[mate] > rank[parent]
-    plan = clones(np.where(swap, mate, parent), rng)
-    plan["mate"] = np.where(swap, parent, mate)
-    plan["tied"], plan["exact"] = rank[mate] == rank[parent], elite
+    offspring = _lay_out_offspring(members, n_children, best_species, config.selection)
+    plan = _choose_parents(members, offspring, rank, config.crossover, rng)
     if config.crossover.pooled:
-        # The first new child of a species has its leader's structure, and its parents' mean.
-        mean = (birth_order == n_elites[home]) & (offspring > n_elites + 1)[home]
-        drawn = mean | (~elite & (rng.random(size) < config.crossover.pooled))
-        plan["fitter"][mean] = plan["mate"][mean] = leaders[home[mean]]
-        plan["pool"][drawn], plan["exact"][mean] = home[drawn], True
-    parents = members[np.arange(size) < np.repeat(first + pool, counts)]
-    lives = offspring > 0
-    return Selection(plan, parents, replace(species, table=table[lives]), leaders[lives])
+        _assign_pools(plan, members, offspring, config.crossover.pooled, rng)
+
+    is_parent = np.arange(size) < np.repeat(members.start + members.n_parents, members.sizes)
+    survives = n_children > 0
+    return Selection(
+        plan=plan,
+        parents=members.genomes[is_parent],
+        survivors=replace(species, table=table[survives]),
+        leaders=members.leaders[survives],
+    )
+
+
+def _group_by_species(
+    member_of: np.ndarray, order: np.ndarray, finite: np.ndarray, survival: float
+) -> _Members:
+    genomes = order[np.argsort(member_of[order], kind="stable")]
+    sizes = np.bincount(member_of)
+    start = np.cumsum(sizes) - sizes
+    n_finite = np.bincount(member_of[finite], minlength=len(sizes))
+    n_parents = np.minimum(np.ceil(survival * sizes).astype(np.int64), n_finite)
+    return _Members(genomes, start, sizes, n_finite, n_parents, leaders=genomes[start])
+
+
+def _update_stagnation(table: np.ndarray, leader_fitness: np.ndarray) -> np.ndarray:
+    """The species' table after a generation in which their leaders had this fitness."""
+    previous = table["smoothed_fitness"]
+    best = table["best_fitness"]
+    latest = np.where(np.isfinite(leader_fitness), leader_fitness, previous)
+    with np.errstate(over="ignore", invalid="ignore"):
+        averaged = previous + _SMOOTHING * (latest - previous)
+        smoothed = np.where(np.isfinite(previous), averaged, latest)
+        # A moving average keeps rising towards a constant fitness, which is not progress. So the
+        # latest fitness has to pass the best too.
+        improved = np.isnan(best) | (np.minimum(smoothed, latest) > best)
+    updated = table.copy()
+    updated["smoothed_fitness"] = smoothed
+    updated["best_fitness"] = np.where(improved, smoothed, best)
+    updated["stagnation"] = np.where(improved, 0, table["stagnation"] + 1)
+    return updated
+
+
+def _drop_weakest_stagnant(
+    shares: np.ndarray, stagnant: np.ndarray, leader_ranks: np.ndarray
+) -> None:
+    """Set one stagnant species' share to 0, unless its leader is as good as the best genome.
+
+    The NEAT paper drops all stagnant species. A spell of flat fitness would then remove all
+    diversity at once.
+    """
+    candidates = stagnant & (leader_ranks < leader_ranks.max())
+    if candidates.any():
+        shares[np.where(candidates, leader_ranks, np.inf).argmin()] = 0
+
+
+def _apportion(shares: np.ndarray, total: int) -> np.ndarray:
+    """Whole numbers in proportion to the shares, with exactly this total."""
+    edges = np.rint(np.cumsum(shares) / shares.sum() * total).astype(np.int64)
+    return np.diff(edges, prepend=0)
+
+
+def _lay_out_offspring(
+    members: _Members, n_children: np.ndarray, best_species: int, settings: SelectionSettings
+) -> _Offspring:
+    size = len(members.genomes)
+    n_elites = np.where(members.sizes >= settings.elite_min_size, settings.elites, 0)
+    n_elites[best_species] = settings.elites
+    n_elites = np.minimum(n_elites, members.n_finite)
+    n_elites = np.minimum(n_elites, size - 1)  # a generation always has a new genome
+
+    species = np.repeat(np.arange(len(n_children)), n_children)
+    first_child = np.cumsum(n_children) - n_children
+    position = np.arange(size) - first_child[species]
+    elites_end = n_elites[species]
+    has_several_new = n_children > n_elites + 1
+    return _Offspring(
+        species=species,
+        position=position,
+        is_elite=position < elites_end,
+        is_first_new=(position == elites_end) & has_several_new[species],
+    )
+
+
+def _choose_parents(
+    members: _Members,
+    offspring: _Offspring,
+    rank: np.ndarray,
+    settings: CrossoverSettings,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """A breeding plan. Parents are drawn uniformly from the best members of a species."""
+    species = offspring.species
+    parent_draw, interspecies_draw, mate_draw, crossover_draw = rng.random((4, len(species)))
+
+    drawn_position = (parent_draw * members.n_parents[species]).astype(np.int64)
+    parent_position = np.where(offspring.is_elite, offspring.position, drawn_position)
+    parent = members.genomes[members.start[species] + parent_position]
+
+    interspecies = interspecies_draw < settings.interspecies
+    mate_species = np.where(interspecies, rng.permutation(species), species)
+    mate_position = (mate_draw * members.n_parents[mate_species]).astype(np.int64)
+    mate = members.genomes[members.start[mate_species] + mate_position]
+    asexual = offspring.is_elite | (crossover_draw >= settings.rate)
+    mate = np.where(asexual, parent, mate)
+
+    mate_is_fitter = rank[mate] > rank[parent]
+    plan = asexual_plan(np.where(mate_is_fitter, mate, parent), rng)
+    plan["mate"] = np.where(mate_is_fitter, parent, mate)
+    plan["tied"] = rank[mate] == rank[parent]
+    plan["unmutated"] = offspring.is_elite
+    return plan
+
+
+def _assign_pools(
+    plan: np.ndarray,
+    members: _Members,
+    offspring: _Offspring,
+    rate: float,
+    rng: np.random.Generator,
+) -> None:
+    """Edit the plan, so that some children get their weights by pooled crossover."""
+    # The first new child of a species has its leader's structure, and its parents' mean weights.
+    takes_mean = offspring.is_first_new
+    leaders = members.leaders[offspring.species[takes_mean]]
+    plan["fitter"][takes_mean] = leaders
+    plan["mate"][takes_mean] = leaders
+    plan["unmutated"][takes_mean] = True
+
+    takes_draw = ~offspring.is_elite & (rng.random(len(plan)) < rate)
+    pooled = takes_mean | takes_draw
+    plan["pool"][pooled] = offspring.species[pooled]

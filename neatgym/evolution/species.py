@@ -1,128 +1,221 @@
 """Sorts genomes into species by their compatibility distance."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from neatgym.config import SpeciesSettings
-from neatgym.evolution.operators.crossover import Parent, key_at, parent_at
+from neatgym.evolution.operators.genome_view import GenomeView, genome_at, key_at
 from neatgym.native.jit import helper, kernel
 from neatgym.network.genes import Genes
 
-# `level` is a running mean of the leader's fitness, and `record` the highest level so far.
-SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), ("record", "f8")])
-_OUTLIERS, _MARGIN = 0.9, 1.05
+SPECIES = np.dtype(
+    [
+        ("id", "i8"),
+        ("stagnation", "i8"),  # generations since `best_fitness` rose
+        ("smoothed_fitness", "f8"),  # a moving average of its best member's; NaN while it is new
+        ("best_fitness", "f8"),  # the highest smoothed fitness so far
+    ]
+)
+
+# How an adaptive threshold moves towards the target number of species.
+_FIRST_THRESHOLD = 1e6  # puts the first generation in one species, whose distances set the next
+_SPLIT_QUANTILE = 0.9  # with too few species, the farthest tenth of the genomes fall outside
+_MIN_THRESHOLD = 1e-9  # identical genomes stay together
+_RAISE_FACTOR = 1.05  # with too many, it clears the largest distance by a margin for mutation
+_MIN_MEAN_SIZE = 4  # a small population aims at fewer species, so that members have mates
+
+# The columns of `_assign`'s scratch array, which has a row for each species.
+_REPRESENTATIVE = 0
+_NEWEST_INNOVATION = 1
+
+
+class _Coefficients(NamedTuple):
+    """Of the compatibility distance, as in `SpeciesSettings`."""
+
+    excess: float
+    disjoint: float
+    weight: float
+    small_genome: int
 
 
 @helper
-def _newest(genome: Parent) -> int:
+def _newest_innovation(genome: GenomeView) -> int:
     newest = -1
-    for at in range(genome.n_connections):
-        newest = max(newest, genome.connections[at].innovation)
+    for index in range(genome.n_connections):
+        newest = max(newest, genome.connections[index].innovation)
     return newest
 
 
 @helper
-def _distance(a: Parent, b: Parent, shared_history: int, terms: tuple) -> float:
-    """Equation 1 of Stanley and Miikkulainen. Genes newer than `shared_history` are excess."""
-    c1, c2, c3, small = terms
-    i = j = matching = excess = 0
-    difference = 0.0
+def _distance(a: GenomeView, b: GenomeView, excess_above: int, c: _Coefficients) -> float:
+    """Equation 1 of the NEAT paper. An unmatched gene numbered above `excess_above` is excess."""
+    i = 0
+    j = 0
+    n_matching = 0
+    n_excess = 0
+    weight_difference = 0.0
     while i < a.n_connections or j < b.n_connections:
-        gene_a, gene_b = a.connections[i], b.connections[j]
+        gene_a = a.connections[i]
+        gene_b = b.connections[j]
         if i < a.n_connections and j < b.n_connections and gene_a.innovation == gene_b.innovation:
-            difference += abs(gene_a.weight - gene_b.weight)
-            matching, i, j = matching + 1, i + 1, j + 1
+            weight_difference += abs(gene_a.weight - gene_b.weight)
+            n_matching += 1
+            i += 1
+            j += 1
         elif key_at(a, i) < key_at(b, j):
-            excess += gene_a.innovation > shared_history
+            if gene_a.innovation > excess_above:
+                n_excess += 1
             i += 1
         else:
-            excess += gene_b.innovation > shared_history
+            if gene_b.innovation > excess_above:
+                n_excess += 1
             j += 1
-    disjoint = a.n_connections + b.n_connections - 2 * matching - excess
+    n_disjoint = a.n_connections + b.n_connections - 2 * n_matching - n_excess
     longest = max(a.n_connections, b.n_connections, 1)
-    unmatched = (c1 * excess + c2 * disjoint) / (1 if longest < small else longest)
-    return unmatched + c3 * difference / max(matching, 1)
+    normaliser = 1 if longest < c.small_genome else longest
+    structure = (c.excess * n_excess + c.disjoint * n_disjoint) / normaliser
+    return structure + c.weight * weight_difference / max(n_matching, 1)
 
 
 @kernel
 def _assign(
     genes: Genes,
-    old: Genes,
-    terms: tuple,
+    representatives: Genes,
+    coefficients: _Coefficients,
     threshold: float,
-    near_enough: float,
-    founders: np.ndarray,
+    first_fit: bool,
+    scratch: np.ndarray,
     member_of: np.ndarray,
     distances: np.ndarray,
 ) -> int:
-    """Put each genome in the nearest species within the threshold, and return their number.
+    """Put each genome in the nearest species within the threshold, or in a new one.
 
-    The search ends early at a species that is `near_enough`.
-    Species come from the representatives in `old`, then from genomes that fit none. `founders`
-    is int64 scratch (most species, 2); once it is full, a misfit joins the nearest.
+    Args:
+        genes: The genomes to sort.
+        representatives: One genome for each existing species.
+        coefficients: Of the distance.
+        threshold: A genome this far from every species starts a new one, and represents it.
+        first_fit: Take the first species within the threshold, not the nearest.
+        scratch: int64 (most species, 2). Once it is full, a genome joins the nearest species.
+        member_of: int64 (size,), filled with each genome's species.
+        distances: float64 (size,), filled with each genome's distance from its representative.
+
+    Returns:
+        The number of species, old and new.
     """
-    n_old = count = len(old.node_start) - 1
+    n_old = len(representatives.node_start) - 1
+    n_species = n_old
     for species in range(n_old):
-        founders[species, 1] = _newest(parent_at(old, species))
+        other = genome_at(representatives, species)
+        scratch[species, _NEWEST_INNOVATION] = _newest_innovation(other)
     for index in range(len(member_of)):
-        genome = parent_at(genes, index)
-        newest, nearest = _newest(genome), np.inf
-        for species in range(count):
+        genome = genome_at(genes, index)
+        newest = _newest_innovation(genome)
+        nearest = np.inf
+        for species in range(n_species):
             if species < n_old:
-                other = parent_at(old, species)
+                other = genome_at(representatives, species)
             else:
-                other = parent_at(genes, founders[species, 0])
-            distance = _distance(genome, other, min(newest, founders[species, 1]), terms)
+                other = genome_at(genes, scratch[species, _REPRESENTATIVE])
+            excess_above = min(newest, scratch[species, _NEWEST_INNOVATION])
+            distance = _distance(genome, other, excess_above, coefficients)
             if distance < nearest:
-                nearest, member_of[index] = distance, species
-            if distance < near_enough:
+                nearest = distance
+                member_of[index] = species
+            if first_fit and distance < threshold:
                 break
-        if nearest >= threshold and count < len(founders):
-            founders[count, 0], founders[count, 1] = index, newest
-            nearest, member_of[index] = 0.0, count
-            count += 1
+        if nearest >= threshold and n_species < len(scratch):
+            scratch[n_species, _REPRESENTATIVE] = index
+            scratch[n_species, _NEWEST_INNOVATION] = newest
+            member_of[index] = n_species
+            nearest = 0.0
+            n_species += 1
         distances[index] = nearest
-    return count
+    return n_species
+
+
+def _next_threshold(threshold: float, distances: np.ndarray, n_species: int, target: int) -> float:
+    if n_species < target:
+        quantile = np.sort(distances)[int(_SPLIT_QUANTILE * len(distances))]
+        return max(float(quantile), _MIN_THRESHOLD)
+    if n_species > target:
+        return max(threshold, float(distances.max())) * _RAISE_FACTOR
+    return threshold
 
 
 @dataclass
 class Species:
     """The species of one generation, oldest first."""
 
-    table: np.ndarray  # SPECIES
-    member_of: np.ndarray  # int64 (population,): a row of the table
+    table: np.ndarray  # SPECIES (n_species,)
+    member_of: np.ndarray  # int64 (population,): each genome's row of the table
     threshold: float  # for the next generation, if it adapts
     next_id: int
 
     @classmethod
-    def none(cls) -> "Species":
-        return cls(np.empty(0, SPECIES), np.empty(0, np.int64), 1e6, 0)
+    def empty(cls) -> Self:
+        """No species, as before the first generation."""
+        return cls(np.empty(0, SPECIES), np.empty(0, np.int64), _FIRST_THRESHOLD, next_id=0)
 
-    def divide(self, genes: Genes, representatives: Genes, settings: SpeciesSettings) -> "Species":
-        """The species of the next generation, given one representative of each of these."""
+    def speciate(
+        self, genes: Genes, representatives: Genes, settings: SpeciesSettings
+    ) -> "Species":
+        """Sort the next generation into these species and new ones.
+
+        Args:
+            genes: The next generation.
+            representatives: One genome for each row of `table`.
+            settings: The [species] section.
+
+        Returns:
+            The species of that generation. Those left without members are dropped.
+        """
         adaptive = settings.threshold == "auto"
-        threshold = self.threshold if adaptive else float(settings.threshold)
-        target = min(settings.target, max(1, genes.size // 4))
-        most = (
-            max(target + target // 4, len(self.table)) if adaptive else genes.size + len(self.table)
+        target = min(settings.target, max(1, genes.size // _MIN_MEAN_SIZE))
+        if adaptive:
+            threshold = self.threshold
+            # A lowered threshold may overshoot the target, by a quarter at most.
+            most_species = max(target + target // 4, len(self.table))
+        else:
+            threshold = float(settings.threshold)
+            most_species = genes.size + len(self.table)
+        # Under a fixed threshold the first species that fits will do, as in the paper. Under an
+        # adaptive one, the oldest species would then take every genome whenever it rose.
+        first_fit = not adaptive
+        coefficients = _Coefficients(
+            settings.excess, settings.disjoint, settings.weight, settings.small_genome
         )
-        member_of, distances = np.zeros(genes.size, np.int64), np.empty(genes.size)
-        terms = settings.excess, settings.disjoint, settings.weight, settings.small_genome
-        founders = np.empty((most, 2), np.int64)
-        # Under a fixed threshold the first species that fits will do, as in the paper. Under one
-        # that moves, the oldest would swallow all others whenever it rose.
-        limits = threshold, 0.0 if adaptive else threshold
-        count = _assign(genes, representatives, terms, *limits, founders, member_of, distances)
-        table = np.zeros(count, SPECIES)
-        born = count - len(self.table)
+        scratch = np.empty((most_species, 2), np.int64)
+        member_of = np.zeros(genes.size, np.int64)
+        distances = np.empty(genes.size)
+        n_species = _assign(
+            genes,
+            representatives,
+            coefficients,
+            threshold,
+            first_fit,
+            scratch,
+            member_of,
+            distances,
+        )
+
+        has_members = np.bincount(member_of, minlength=n_species) > 0
+        new_row = np.cumsum(has_members) - 1
+        return Species(
+            table=self._extended_table(n_species)[has_members],
+            member_of=new_row[member_of],
+            threshold=_next_threshold(threshold, distances, has_members.sum(), target),
+            next_id=self.next_id + n_species - len(self.table),
+        )
+
+    def _extended_table(self, n_species: int) -> np.ndarray:
+        """A copy of the table, with rows for new species up to this number."""
+        table = np.zeros(n_species, SPECIES)
         table[: len(self.table)] = self.table
-        table["id"][len(self.table) :] = self.next_id + np.arange(born)
-        table["level"][len(self.table) :] = table["record"][len(self.table) :] = np.nan
-        alive = np.bincount(member_of, minlength=count) > 0
-        if alive.sum() < target:  # low enough to part some genomes from their species
-            threshold = max(float(np.sort(distances)[int(_OUTLIERS * genes.size)]), 1e-9)
-        elif alive.sum() > target:  # high enough to part none
-            threshold = max(threshold, float(distances.max())) * _MARGIN
-        rows = np.cumsum(alive) - 1
-        return Species(table[alive], rows[member_of], threshold, self.next_id + born)
+        new = table[len(self.table) :]
+        new["id"] = self.next_id + np.arange(len(new))
+        new["smoothed_fitness"] = np.nan
+        new["best_fitness"] = np.nan
+        return table

@@ -1,6 +1,6 @@
 """SIMD across lanes. A lane holds one episode or sample; a row holds one number for each lane."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from llvmlite import ir
@@ -8,20 +8,37 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 64  # in play at once, so that one uint64 has a bit for each
+from neatgym.native.aliases import (
+    Builder,
+    Context,
+    Implementation,
+    NumbaType,
+    Signature,
+    TypingContext,
+    Value,
+    Values,
+)
+
+LANES = 64  # in use at once, so that one uint64 has a bit for each
 VECTOR = 8  # the fewest lanes that an instruction works on
-ROW = LANES + 32  # a pass may run past the last lane
+ROW = LANES + 4 * VECTOR  # a row's length: a pass of four vectors may start at the last lane
+
+_CACHE_LINE_BYTES = 64
+_FLOAT_BYTES = 4
 
 
 def rows(count: int) -> np.ndarray:
     """Zeroed float32 (count, ROW), starting on a cache line."""
-    memory = np.zeros(count * ROW + 16, np.float32)
-    skip = -memory.__array_interface__["data"][0] % 64 // 4
-    return memory[skip : skip + count * ROW].reshape(count, ROW)
+    memory = np.zeros(count * ROW + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
+    address = memory.__array_interface__["data"][0]
+    padding = -address % _CACHE_LINE_BYTES // _FLOAT_BYTES
+    return memory[padding : padding + count * ROW].reshape(count, ROW)
 
 
-class _Distinct(ir.MDValue):
-    def __init__(self, module: Any) -> None:
+class _DistinctMetadata(ir.MDValue):
+    """An LLVM metadata node that is never merged with an equal one. llvmlite has no such node."""
+
+    def __init__(self, module: ir.Module) -> None:
         super().__init__(module, [], name=str(len(module.metadata)))
 
     def descr(self, buffer: list[str]) -> None:
@@ -34,51 +51,69 @@ class _Distinct(ir.MDValue):
         return self is other
 
 
-def lane_loop(width: int, independent: bool) -> Any:
-    """An intrinsic `loop(body, args)` that runs `body(lane, *args)` as one vector of lanes.
+def _vectoriser_hints(
+    context: Context, body: ir.Block, width: int, independent: bool
+) -> ir.MDValue:
+    """The `llvm.loop` metadata that has a loop over `width` lanes vectorised."""
+    module = body.module
+    hints: list[list] = [["llvm.loop.unroll.disable"]]
+    _, _, cpu_features = context.codegen().magic_tuple()
+    if "+avx512f" not in cpu_features:  # with AVX-512, one register holds all the lanes
+        hints.append(["llvm.loop.interleave.count", cgutils.int32_t(width // VECTOR)])
+    if independent:
+        access_group = _DistinctMetadata(module)
+        hints.append(["llvm.loop.parallel_accesses", access_group])
+        for instruction in body.instructions:
+            if isinstance(instruction, ir.CallInstr):
+                instruction.set_metadata("llvm.access.group", access_group)
+    loop_id = _DistinctMetadata(module)
+    loop_id.operands = (loop_id, *(module.add_metadata(hint) for hint in hints))
+    return loop_id
 
-    A plain loop of so few turns would be unrolled before LLVM's vectoriser saw it.
-    `independent` promises that no lane touches another's memory; without it LLVM must prove so.
-    A body that cannot be vectorised still runs, one lane at a time.
+
+def lane_loop(width: int, independent: bool) -> Callable:
+    """An intrinsic `loop(body, args)` that runs `body(lane, *args)` on all lanes at once.
+
+    A plain loop of so few iterations would be unrolled before LLVM's vectoriser saw it. A body
+    that cannot be vectorised still runs, one lane at a time.
+
+    Args:
+        width: The number of lanes, a multiple of VECTOR.
+        independent: Promises that no lane touches another's memory. Otherwise LLVM must prove it.
     """
 
     @intrinsic
-    def loop(typing: Any, body: Any, arguments: Any) -> tuple:
-        call = typing.resolve_function_type(body, (types.intp, *arguments), {})
+    def loop(
+        typing: TypingContext, body: types.Dispatcher, arguments: types.Tuple
+    ) -> Implementation:
+        call = typing.resolve_function_type(body, (types.intp, *arguments.types), {})
 
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            module, entry = builder.module, builder.block
+        def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+            _, packed = args
+            unpacked = cgutils.unpack_tuple(builder, packed)
             values = [
                 context.cast(builder, value, given, wanted)
-                for value, given, wanted in zip(
-                    cgutils.unpack_tuple(builder, args[1]), arguments, call.args[1:]
-                )
+                for value, given, wanted in zip(unpacked, arguments.types, call.args[1:])
             ]
-            top, end = builder.append_basic_block("lane"), builder.append_basic_block("lanes.end")
-            builder.branch(top)
-            builder.position_at_end(top)
+            entry = builder.block
+            loop_body = builder.append_basic_block("lane")
+            loop_end = builder.append_basic_block("lanes.end")
+            builder.branch(loop_body)
+
+            builder.position_at_end(loop_body)
             lane = builder.phi(cgutils.intp_t)
             compiled = body.dispatcher.overloads[call.args]
             context.add_linking_libs([compiled.library])
             context.call_internal(builder, compiled.fndesc, call, [lane, *values])
-            following = builder.add(lane, cgutils.intp_t(1))
+            next_lane = builder.add(lane, cgutils.intp_t(1))
             lane.add_incoming(cgutils.intp_t(0), entry)
-            lane.add_incoming(following, builder.block)
-            more = builder.icmp_signed("<", following, cgutils.intp_t(width))
-            latch = builder.cbranch(more, top, end)
-            hints: list = [["llvm.loop.unroll.disable"]]
-            if "+avx512f" not in context.codegen().magic_tuple()[2]:  # there, one vector holds all
-                hints.append(["llvm.loop.interleave.count", cgutils.int32_t(width // VECTOR)])
-            if independent:
-                group = _Distinct(module)
-                hints.append(["llvm.loop.parallel_accesses", group])
-                for instruction in top.instructions:
-                    if isinstance(instruction, ir.CallInstr):
-                        instruction.set_metadata("llvm.access.group", group)
-            identity = _Distinct(module)
-            identity.operands = (identity, *(module.add_metadata(hint) for hint in hints))
-            latch.set_metadata("llvm.loop", identity)
-            builder.position_at_end(end)
+            lane.add_incoming(next_lane, builder.block)
+            more = builder.icmp_signed("<", next_lane, cgutils.intp_t(width))
+            latch = builder.cbranch(more, loop_body, loop_end)
+            hints = _vectoriser_hints(context, loop_body, width, independent)
+            latch.set_metadata("llvm.loop", hints)
+
+            builder.position_at_end(loop_end)
             return context.get_dummy_value()
 
         return types.none(body, arguments), build
@@ -90,51 +125,58 @@ each_lane = lane_loop(VECTOR, independent=True)
 
 
 @intrinsic
-def nonzero_lanes(_: Any, row: Any) -> tuple:
+def nonzero_lanes(_: TypingContext, row: NumbaType) -> Implementation:
     """A uint64 with a bit set for each lane of a float32 row that is not zero."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+        (address,) = args
         vector = ir.VectorType(ir.FloatType(), LANES)
-        loaded = builder.load(builder.bitcast(args[0], vector.as_pointer()), align=4)
+        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=_FLOAT_BYTES)
         flags = builder.fcmp_unordered("!=", loaded, ir.Constant(vector, None))
         return builder.bitcast(flags, ir.IntType(LANES))
 
     return types.uint64(row), build
 
 
-def summing(width: int) -> Any:
-    """An intrinsic `add_up(out, values, terms, count)` over `width` lanes.
+def _broadcast(builder: Builder, address: Value, vector: ir.VectorType) -> Value:
+    """A vector with the float32 at `address` in every lane."""
+    number = builder.load(builder.bitcast(address, ir.FloatType().as_pointer()))
+    first_lane = builder.insert_element(vector(None), number, cgutils.int32_t(0))
+    zeros = ir.Constant(ir.VectorType(cgutils.int32_t, vector.count), None)
+    return builder.shuffle_vector(first_lane, first_lane, zeros)
 
-    `terms` is int32: a bias, then `count` pairs of (offset into values, weight), where bias and
+
+def weighted_sum(width: int) -> Callable:
+    """An intrinsic `add_up(out, values, words, count)`: a node's input, on `width` lanes.
+
+    `words` is int32: a bias, then `count` pairs of (offset into `values`, weight), where bias and
     weight are float32 bits. The sum stays in registers, which numba cannot be told to do.
     """
 
     @intrinsic
-    def add_up(_: Any, out: Any, values: Any, terms: Any, count: Any) -> tuple:
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            out, values, terms, count = args
+    def add_up(
+        _: TypingContext, out: NumbaType, values: NumbaType, words: NumbaType, count: NumbaType
+    ) -> Implementation:
+        def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+            out, values, words, count = args
             vector = ir.VectorType(ir.FloatType(), width)
-            zeros = ir.Constant(ir.VectorType(cgutils.int32_t, width), None)
-            fuse = cgutils.get_or_insert_function(
+            multiply_add = cgutils.get_or_insert_function(
                 builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{width}f32"
             )
-
-            def spread(bits: Any) -> Any:
-                number = builder.load(builder.bitcast(bits, ir.FloatType().as_pointer()))
-                first = builder.insert_element(vector(None), number, cgutils.int32_t(0))
-                return builder.shuffle_vector(first, first, zeros)
-
-            total = cgutils.alloca_once_value(builder, spread(terms))
-            with cgutils.for_range(builder, count) as term:
-                weight = builder.gep(builder.gep(terms, [term.index]), [term.index])
-                offset = builder.load(builder.gep(weight, [cgutils.intp_t(1)]))
+            total = cgutils.alloca_once_value(builder, _broadcast(builder, words, vector))
+            with cgutils.for_range(builder, count) as loop:
+                # words + 2 * index, which is the word before this pair
+                before = builder.gep(builder.gep(words, [loop.index]), [loop.index])
+                offset = builder.load(builder.gep(before, [cgutils.intp_t(1)]))
                 source = builder.bitcast(builder.gep(values, [offset]), vector.as_pointer())
-                factors = [spread(builder.gep(weight, [cgutils.intp_t(2)]))]
-                factors += [builder.load(source, align=4), builder.load(total)]
-                builder.store(builder.call(fuse, factors), total)
-            builder.store(builder.load(total), builder.bitcast(out, vector.as_pointer()), align=4)
+                weight = _broadcast(builder, builder.gep(before, [cgutils.intp_t(2)]), vector)
+                value = builder.load(source, align=_FLOAT_BYTES)
+                added = builder.call(multiply_add, [weight, value, builder.load(total)])
+                builder.store(added, total)
+            destination = builder.bitcast(out, vector.as_pointer())
+            builder.store(builder.load(total), destination, align=_FLOAT_BYTES)
             return context.get_dummy_value()
 
-        return types.none(out, values, terms, types.intp), build
+        return types.none(out, values, words, types.intp), build
 
     return add_up

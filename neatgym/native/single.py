@@ -1,14 +1,15 @@
-"""Compiles ordinary Python arithmetic to float32 code that a lane loop can vectorise.
+"""Compiles ordinary Python arithmetic to single precision (float32), so that it vectorises.
 
 Left alone, numba widens `0.5 * x` to float64, and calls libm for `math.sin`. A function that
-goes through `single` computes in float32, gets the stand-ins of `neatgym.native.maths`, and has
-the plain functions that it calls compiled in the same way.
+goes through `single` computes in float32, calls the replacements in `neatgym.native.maths`, and
+has the plain functions that it calls compiled in the same way.
 """
 
 import inspect
 import operator
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
+from typing import TypeAlias
 
 import numpy as np
 from numba import types
@@ -16,37 +17,60 @@ from numba.core import compiler, compiler_machinery, ir, ir_utils
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import intrinsic
 
+from neatgym.native.aliases import (
+    Builder,
+    Context,
+    Dispatcher,
+    Implementation,
+    NumbaType,
+    Signature,
+    TypingContext,
+    Value,
+    Values,
+)
 from neatgym.native.jit import inlined
 
-STAND_INS: dict[Any, Any] = {}  # a library function, and what is compiled in its place
-_NAMES = ("add", "sub", "mul", "truediv", "mod", "lt", "le", "gt", "ge", "eq", "ne")
+CompiledFunctions: TypeAlias = dict[Callable, Dispatcher]
+
+STAND_INS: dict[Callable, Callable] = {}  # a library function, and what is compiled in its place
 
 
-def _narrowing(function: Callable) -> Any:
+def _float32_operator(function: Callable) -> Callable:
+    """A binary operator that works in float32 wherever Python would use a float."""
+
     @intrinsic
-    def operation(typing: Any, a: Any, b: Any) -> tuple | None:
-        callee, operands = function, (a, b)
+    def operation(typing: TypingContext, a: NumbaType, b: NumbaType) -> Implementation | None:
+        callee = function
+        operands = (a, b)
         scalars = all(isinstance(x, types.Integer | types.Float | types.Boolean) for x in operands)
-        fractional = any(isinstance(x, types.Float) for x in operands)
-        if scalars and (fractional or function is operator.truediv):
-            callee, operands = STAND_INS.get(function, function), (types.float32, types.float32)
-        kind = typing.resolve_value_type(callee)
-        call = typing.resolve_function_type(kind, operands, {})
+        any_float = any(isinstance(x, types.Float) for x in operands)
+        if scalars and (any_float or function is operator.truediv):
+            callee = STAND_INS.get(function, function)
+            operands = (types.float32, types.float32)
+        callee_type = typing.resolve_value_type(callee)
+        call = typing.resolve_function_type(callee_type, operands, {})
+        if call is None:
+            return None
 
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            implementation = context.get_function(kind, call)
+        def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+            implementation = context.get_function(callee_type, call)
             context.add_linking_libs(getattr(implementation, "libs", ()))
             return implementation(builder, args)
 
-        return call and (call.return_type(*call.args), build)
+        return call.return_type(*call.args), build
 
     return operation
 
 
-_OPERATIONS = {getattr(operator, name): _narrowing(getattr(operator, name)) for name in _NAMES}
+_ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv, operator.mod)
+_COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
+_FLOAT32_OPERATORS = {
+    function: _float32_operator(function) for function in (*_ARITHMETIC, *_COMPARISONS)
+}
 
 
-def _narrowed(value: Any, compiled: dict) -> Any:
+def _float32_version(value: object, compiled: CompiledFunctions) -> object:
+    """What replaces a constant or a function. Anything else is returned as it is."""
     if isinstance(value, float):
         return np.float32(value)
     if callable(value) and value in STAND_INS:
@@ -56,58 +80,82 @@ def _narrowed(value: Any, compiled: dict) -> Any:
     return value
 
 
+def _replace_operator(assign: ir.Assign, block: ir.Block) -> None:
+    """Turn `a + b` and the like into a call. The callee's definition is appended to `block`."""
+    expression = assign.value
+    if not isinstance(expression, ir.Expr) or expression.op not in ("binop", "inplace_binop"):
+        return
+    function = expression.fn if expression.op == "binop" else expression.immutable_fn
+    if function in _FLOAT32_OPERATORS:
+        callee = block.scope.redefine("$float32_operator", assign.loc)
+        definition = ir.Global(function.__name__, _FLOAT32_OPERATORS[function], assign.loc)
+        block.body.append(ir.Assign(definition, callee, assign.loc))
+        assign.value = ir.Expr.call(callee, (expression.lhs, expression.rhs), (), assign.loc)
+
+
+def _replace_constant(
+    assign: ir.Assign, modules: dict[str, ModuleType], compiled: CompiledFunctions
+) -> None:
+    """Replace a literal, a global or a module's attribute by its float32 version.
+
+    `modules` collects the variables that hold modules, so that `math.sin` can be looked up.
+    """
+    source = assign.value
+    if isinstance(source, ir.Const | ir.Global | ir.FreeVar):
+        constant = source.value
+    elif isinstance(source, ir.Expr) and source.op == "getattr" and source.value.name in modules:
+        constant = getattr(modules[source.value.name], source.attr, None)
+    else:
+        return
+    if inspect.ismodule(constant):
+        modules[assign.target.name] = constant
+        return
+    replacement = _float32_version(constant, compiled)
+    if replacement is not constant:
+        assign.value = ir.Global(getattr(constant, "__name__", "number"), replacement, assign.loc)
+
+
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _Narrow(compiler_machinery.FunctionPass):
+class _Float32Pass(compiler_machinery.FunctionPass):
+    """Rewrites a function's numba IR, before its types are inferred."""
+
     _name = "neatgym_narrow_to_float32"
 
-    def __init__(self) -> None:
+    def __init__(self) -> None:  # abstract in numba's base class
         super().__init__()
 
-    def run_pass(self, state: Any) -> bool:
-        modules: dict[str, Any] = {}
+    def run_pass(self, state: compiler.StateDict) -> bool:
+        modules: dict[str, ModuleType] = {}
         for block in state.func_ir.blocks.values():
-            statements, block.body = block.body, []
+            statements = block.body
+            block.body = []
             for statement in statements:
                 if isinstance(statement, ir.Assign):
-                    self._rewrite(statement, block, modules, state.compiled)
+                    _replace_constant(statement, modules, state.compiled_functions)
+                    _replace_operator(statement, block)
                 block.body.append(statement)
         state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
         return True
 
-    def _rewrite(self, assign: Any, block: Any, modules: dict, compiled: dict) -> None:
-        value, place = assign.value, assign.loc
-        if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
-            known = value.value
-        elif not isinstance(value, ir.Expr):
-            return
-        elif value.op == "getattr" and value.value.name in modules:
-            known = getattr(modules[value.value.name], value.attr, None)
-        else:
-            operation = value._kws.get("immutable_fn", value._kws.get("fn"))
-            if value.op in ("binop", "inplace_binop") and operation in _OPERATIONS:
-                callee = block.scope.redefine("$narrow", place)
-                named = ir.Global(operation.__name__, _OPERATIONS[operation], place)
-                block.body.append(ir.Assign(named, callee, place))
-                assign.value = ir.Expr.call(callee, (value.lhs, value.rhs), (), place)
-            return
-        if inspect.ismodule(known):
-            modules[assign.target.name] = known
-        elif (narrowed := _narrowed(known, compiled)) is not known:
-            assign.value = ir.Global(getattr(known, "__name__", "number"), narrowed, place)
 
+def single(function: Callable, compiled: CompiledFunctions | None = None) -> Dispatcher:
+    """Compile a function in float32, to be inlined into lane loops.
 
-def single(function: Callable, compiled: dict | None = None) -> Any:
-    """Compile `function` for lane loops. `compiled` holds those that its siblings share."""
-    shared = {} if compiled is None else compiled
+    Args:
+        function: Plain Python on numbers and tuples.
+        compiled: The functions compiled so far; new ones are added. Pass one dict for several
+            functions, and a helper that they share is compiled once.
+    """
+    known = {} if compiled is None else compiled
 
     class Pipeline(compiler.CompilerBase):
-        def define_pipelines(self) -> list:
-            self.state.compiled = shared
+        def define_pipelines(self) -> list[compiler_machinery.PassManager]:
+            self.state.compiled_functions = known
             passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-            passes.add_pass_after(_Narrow, InlineClosureLikes)
+            passes.add_pass_after(_Float32Pass, InlineClosureLikes)
             passes.finalize()
             return [passes]
 
-    if function not in shared:
-        shared[function] = inlined(function, Pipeline, boundscheck=True)
-    return shared[function]
+    if function not in known:
+        known[function] = inlined(function, Pipeline, boundscheck=True)
+    return known[function]

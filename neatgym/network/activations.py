@@ -8,11 +8,20 @@ from neatgym.native.lanes import VECTOR, each_lane
 from neatgym.native.maths import at_least, clip, exp, log, tanh
 from neatgym.native.pointers import Pointer
 from neatgym.native.single import single
-from neatgym.network.phenotype import following
+from neatgym.network.program import ROW_OFFSET, next_node
 
-ACTIVATIONS: tuple[str, ...] = get_args(Activation)  # genes store the index
-SIGMOID, TANH, RELU, LEAKY_RELU, STEP, GAUSSIAN, LINEAR, SOFTPLUS = range(len(ACTIVATIONS))
-LEAK = 0.01
+ACTIVATIONS: tuple[str, ...] = get_args(Activation)  # a node gene holds an index
+SIGMOID = ACTIVATIONS.index("sigmoid")
+TANH = ACTIVATIONS.index("tanh")
+RELU = ACTIVATIONS.index("relu")
+LEAKY_RELU = ACTIVATIONS.index("leaky_relu")
+STEP = ACTIVATIONS.index("step")
+GAUSSIAN = ACTIVATIONS.index("gaussian")
+LINEAR = ACTIVATIONS.index("linear")
+SOFTPLUS = ACTIVATIONS.index("softplus")
+
+LEAK = 0.01  # the slope of leaky_relu below zero
+_SIGMOID_LIMIT = 80.0  # 1 / (1 + e**80) is still a normal float32, and denormals are slow
 
 
 @single
@@ -21,7 +30,7 @@ def _apply(lane: int, row: Pointer, kind: int) -> None:
     if kind == TANH:
         x = tanh(x)
     elif kind == SIGMOID:
-        x = 1.0 / (1.0 + exp(clip(-x, -80.0, 80.0)))
+        x = 1.0 / (1.0 + exp(clip(-x, -_SIGMOID_LIMIT, _SIGMOID_LIMIT)))
     elif kind == RELU:
         x = at_least(x, 0.0)
     elif kind == LEAKY_RELU:
@@ -38,17 +47,19 @@ def _apply(lane: int, row: Pointer, kind: int) -> None:
 @inlined
 def _apply_to_all(kind: int, node: Pointer, size: int, values: Pointer, count: int) -> None:
     for _ in range(size):
-        row, lane = values + node[0], 0
+        row = values + node[ROW_OFFSET]
+        lane = 0
         while lane < count:
             each_lane(_apply, (row + lane, kind))
             lane += VECTOR
-        node = following(node)
+        node = next_node(node)
 
 
 @helper
 def activate_group(kind: int, node: Pointer, size: int, values: Pointer, count: int) -> None:
-    """Apply an activation in place to `count` lanes of `size` nodes of a program."""
-    # A constant kind leaves one function in each loop; a variable one would compute all.
+    """Apply an activation in place to `count` lanes of `size` nodes, from `node` on."""
+    # With a constant `kind`, each inlined loop holds one function. With a variable one, the
+    # vectorised loop would compute all eight and then select.
     if kind == TANH:
         _apply_to_all(TANH, node, size, values, count)
     elif kind == SIGMOID:

@@ -1,5 +1,10 @@
-"""What surrounds a network in an agent: scaling on the way in, and decoding on the way out."""
+"""From observations to actions: scale the inputs, run a network, and decode its outputs.
 
+Kernels get the scaling and the action heads as one float32 array, the control table: a header,
+each input's shift, each input's scale, then the fields of each `Head`.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +14,17 @@ from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, rows
 from neatgym.native.maths import at_least, clip
 from neatgym.native.pointers import Pointer, pointer, viewed
 from neatgym.native.single import single
-from neatgym.network.forward import forward, into_rows, out_of_rows
+from neatgym.network.forward import forward, rows_to_samples, samples_to_rows
 from neatgym.network.networks import Networks
 
-CHOICE, SWITCH, RANGE = range(3)
-_HEADER = 5  # words before the scaling: inputs, heads, the table's length, rows of `values`, a flag
-# The word of a workspace that `act` sets to 1 if, given `programs`, it meets a NaN or an infinity.
-NON_FINITE_FLAG = 4
+# The kinds of action head.
+CHOICE = 0  # the index of the largest of `width` outputs
+SWITCH = 1  # 1 for a positive output, and otherwise 0
+RANGE = 2  # clip(middle + half * clip(output, -reach, reach), low, high), with NaN read as 0
 
 
 class Head(NamedTuple):
-    """How some outputs become one number of the action.
-
-    CHOICE is the index of the largest of `width` outputs. SWITCH is 1 for a positive output.
-    RANGE is clip(middle + half * clip(output, ±reach), low, high), with NaN read as 0.
-    """
+    """How some consecutive outputs become one number of the action. See the kinds above."""
 
     kind: int
     width: int = 1
@@ -34,13 +35,61 @@ class Head(NamedTuple):
     high: float = 0.0
 
 
+# The words of a head in a control table.
+_KIND = Head._fields.index("kind")
+_WIDTH = Head._fields.index("width")
+_REACH = Head._fields.index("reach")
+_MIDDLE = Head._fields.index("middle")
+_HALF = Head._fields.index("half")
+_LOW = Head._fields.index("low")
+_HIGH = Head._fields.index("high")
 _HEAD_WORDS = len(Head._fields)
+
+# The words of a control table's header. The last two are used only in a workspace.
+_N_INPUTS = 0
+_N_HEADS = 1
+_TABLE_LENGTH = 2
+_N_VALUE_ROWS = 3
+NON_FINITE_FLAG = 4  # `act` sets it to 1 if it is given `programs` and a NaN or infinite input
+_HEADER_WORDS = 5
+
+FIRST_NETWORK = np.empty(0, np.int64)  # as `programs`, makes `act` use one network for all
 
 
 def control_table(shift: np.ndarray, scale: np.ndarray, heads: list[Head]) -> np.ndarray:
-    """Scaling and heads as one float32 array, which is how kernels take them."""
-    header = [len(shift), len(heads), _HEADER + 2 * len(shift) + _HEAD_WORDS * len(heads), 0, 0]
+    """Pack the scaling and the action heads for kernels.
+
+    Args:
+        shift: (n_inputs,). A network's input is (observation - shift) * scale.
+        scale: (n_inputs,).
+        heads: One for each number of the action, in the order of the outputs.
+
+    Returns:
+        A flat float32 array.
+    """
+    header = np.zeros(_HEADER_WORDS)
+    header[_N_INPUTS] = len(shift)
+    header[_N_HEADS] = len(heads)
+    header[_TABLE_LENGTH] = _HEADER_WORDS + len(shift) + len(scale) + _HEAD_WORDS * len(heads)
     return np.concatenate((header, shift, scale, np.ravel(heads))).astype(np.float32)
+
+
+def workspace(table: np.ndarray, networks: Networks) -> np.ndarray:
+    """All the memory that `act` needs, as one array: each array passed slows a call down.
+
+    Returns:
+        A flat float32 array of whole rows: the control table, scratch for the nodes' values,
+        scratch for the actions, then the networks' code.
+    """
+    table_rows = math.ceil(len(table) / ROW)
+    code_rows = math.ceil(len(networks.code) / ROW)
+    first_code_row = table_rows + networks.n_rows + int(table[_N_HEADS])
+    memory = rows(first_code_row + code_rows).ravel()
+    memory[: len(table)] = table
+    memory[_N_VALUE_ROWS] = networks.n_rows
+    code = memory[first_code_row * ROW :].view(np.int32)
+    code[: len(networks.code)] = networks.code
+    return memory
 
 
 @inlined
@@ -48,81 +97,102 @@ def _scale(lane: int, raw: Pointer, shift: float, scale: float, out: Pointer) ->
     out[lane] = (raw[lane] - shift) * scale
 
 
+@helper
+def scale_inputs(table: Pointer, raw: Pointer, values: Pointer, count: int) -> None:
+    """Fill the input rows of `values` from the observation rows `raw`, which may be the same."""
+    n_inputs = int(table[_N_INPUTS])
+    for index in range(n_inputs):
+        shift = table[_HEADER_WORDS + index]
+        scale = table[_HEADER_WORDS + n_inputs + index]
+        for offset in range(index * ROW, index * ROW + count, VECTOR):
+            each_lane(_scale, (raw + offset, shift, scale, values + offset))
+
+
 @single
-def _open_choice(lane: int, outputs: Pointer, action: Pointer) -> None:
-    outputs[lane] = at_least(outputs[lane], -np.inf)
+def _start_argmax(lane: int, best: Pointer, action: Pointer) -> None:
+    best[lane] = at_least(best[lane], -np.inf)  # so that a NaN loses to any number
     action[lane] = 0.0
 
 
 @inlined
-def _offer(lane: int, best: Pointer, rival: Pointer, index: float, action: Pointer) -> None:
-    leader, challenger, chosen = best[lane], rival[lane], action[lane]
-    best[lane] = challenger if challenger > leader else leader
-    action[lane] = index if challenger > leader else chosen
+def _update_argmax(
+    lane: int, best: Pointer, output: Pointer, index: float, action: Pointer
+) -> None:
+    best_value = best[lane]
+    value = output[lane]
+    best_index = action[lane]
+    best[lane] = value if value > best_value else best_value
+    action[lane] = index if value > best_value else best_index
 
 
 @single
-def _switch(lane: int, output: Pointer, action: Pointer) -> None:
+def _decode_switch(lane: int, output: Pointer, action: Pointer) -> None:
     action[lane] = 1.0 if output[lane] > 0.0 else 0.0
 
 
 @single
-def _range(lane: int, output: Pointer, head: Pointer, action: Pointer) -> None:
-    x = output[lane]
-    limited = clip(x if x == x else 0.0, -head[2], head[2])
-    action[lane] = clip(head[3] + head[4] * limited, head[5], head[6])
-
-
-@helper
-def scale_inputs(table: Pointer, raw: Pointer, values: Pointer, count: int) -> None:
-    n_inputs = int(table[0])
-    for index in range(n_inputs):
-        shift, scale = table[_HEADER + index], table[_HEADER + n_inputs + index]
-        for at in range(index * ROW, index * ROW + count, VECTOR):
-            each_lane(_scale, (raw + at, shift, scale, values + at))
+def _decode_range(lane: int, output: Pointer, head: Pointer, action: Pointer) -> None:
+    value = output[lane]
+    number = value if value == value else 0.0  # only NaN differs from itself
+    limited = clip(number, -head[_REACH], head[_REACH])
+    action[lane] = clip(head[_MIDDLE] + head[_HALF] * limited, head[_LOW], head[_HIGH])
 
 
 @helper
 def decode_outputs(table: Pointer, values: Pointer, actions: Pointer, count: int) -> None:
-    """Fill a row of `actions` for each head. The output rows of `values` are spoilt."""
-    n_inputs = int(table[0])
-    outputs, head = values + n_inputs * ROW, table + (_HEADER + 2 * n_inputs)
-    for _ in range(int(table[1])):
-        width = int(head[1])
+    """Fill a row of `actions` for each head. This overwrites output rows of `values`."""
+    n_inputs = int(table[_N_INPUTS])
+    outputs = values + n_inputs * ROW
+    head = table + (_HEADER_WORDS + 2 * n_inputs)
+    for _ in range(int(table[_N_HEADS])):
+        width = int(head[_WIDTH])
         for lane in range(0, count, VECTOR):
-            first, action = outputs + lane, actions + lane
-            if head[0] == RANGE:
-                each_lane(_range, (first, head, action))
-            elif head[0] == SWITCH:
-                each_lane(_switch, (first, action))
+            output = outputs + lane
+            action = actions + lane
+            if head[_KIND] == RANGE:
+                each_lane(_decode_range, (output, head, action))
+            elif head[_KIND] == SWITCH:
+                each_lane(_decode_switch, (output, action))
             else:
-                each_lane(_open_choice, (first, action))
+                each_lane(_start_argmax, (output, action))
                 for index in range(1, width):
-                    each_lane(_offer, (first, first + index * ROW, np.float32(index), action))
-        outputs, head, actions = outputs + width * ROW, head + _HEAD_WORDS, actions + ROW
+                    other = output + index * ROW
+                    each_lane(_update_argmax, (output, other, np.float32(index), action))
+        outputs = outputs + width * ROW
+        head = head + _HEAD_WORDS
+        actions = actions + ROW
 
 
 @locked_kernel
 def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray) -> int:
-    """Fill flat `out` with the heads' numbers for the observations in flat `x`.
+    """Compute the actions for a batch of observations.
 
-    `memory` comes from `workspace`. `programs` says where in its code each observation's
-    network starts; if it is empty, all use the first. Returns out[0], which saves a caller
-    with one Discrete action from reading the array.
+    Args:
+        memory: From `workspace`.
+        programs: int64 (batch,): where in the code each observation's network starts. Or
+            FIRST_NETWORK.
+        x: float32 (batch * n_inputs,): the observations, not yet scaled.
+        out: (batch * n_heads,), filled with each head's number.
+
+    Returns:
+        out[0] if the first head is a CHOICE, and otherwise 0. That saves a caller with one
+        Discrete action from reading the array.
     """
     table = pointer(memory)
-    n_inputs, n_heads, n_rows = int(table[0]), int(table[1]), int(table[3])
-    values = table + (int(table[2]) + ROW - 1) // ROW * ROW
-    actions = values + n_rows * ROW
+    n_inputs = int(table[_N_INPUTS])
+    n_heads = int(table[_N_HEADS])
+    table_rows = (int(table[_TABLE_LENGTH]) + ROW - 1) // ROW
+    values = table + table_rows * ROW
+    actions = values + int(table[_N_VALUE_ROWS]) * ROW
     code = viewed(actions + n_heads * ROW, np.int32)
-    total = len(out) // n_heads
+    batch = len(out) // n_heads
     if len(programs):
         for index in range(len(x)):
             if not np.isfinite(x[index]):
                 table[NON_FINITE_FLAG] = 1.0
-    for sample in range(0, total, LANES):
-        count = min(LANES, total - sample)
-        into_rows(pointer(x) + sample * n_inputs, n_inputs, count, values)
+    for sample in range(0, batch, LANES):
+        count = min(LANES, batch - sample)
+        samples_to_rows(pointer(x) + sample * n_inputs, n_inputs, count, values)
         scale_inputs(table, values, values, count)
         if len(programs):
             for lane in range(count):
@@ -130,18 +200,6 @@ def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray
         else:
             forward(code, values, count)
         decode_outputs(table, values, actions, count)
-        out_of_rows(actions, n_heads, count, pointer(out) + sample * n_heads)
-    return int(out[0]) if total and table[_HEADER + 2 * n_inputs] == CHOICE else 0
-
-
-FIRST_NETWORK = np.empty(0, np.int64)
-
-
-def workspace(table: np.ndarray, networks: Networks) -> np.ndarray:
-    """Table, scratch rows and code in one array: each array passed adds to the cost of a call."""
-    code_row = -(-len(table) // ROW) + networks.n_rows + int(table[1])
-    memory = rows(code_row - (-len(networks.code) // ROW)).ravel()
-    memory[: len(table)] = table
-    memory[3] = networks.n_rows
-    memory[code_row * ROW :].view(np.int32)[: len(networks.code)] = networks.code
-    return memory
+        rows_to_samples(actions, n_heads, count, pointer(out) + sample * n_heads)
+    first_head = table + (_HEADER_WORDS + 2 * n_inputs)
+    return int(out[0]) if batch and first_head[_KIND] == CHOICE else 0

@@ -3,12 +3,23 @@
 import numpy as np
 
 from neatgym.native.jit import helper, kernel
-from neatgym.native.lanes import LANES, ROW, VECTOR, summing
+from neatgym.native.lanes import LANES, ROW, VECTOR, weighted_sum
 from neatgym.native.pointers import Pointer, pointer
 from neatgym.network.activations import LINEAR, activate_group
-from neatgym.network.phenotype import JOINS_NEXT, following
+from neatgym.network.program import (
+    ACTIVATION,
+    BIAS,
+    FIRST_NODE,
+    JOINS_NEXT,
+    N_CONNECTIONS,
+    N_NODES,
+    ROW_OFFSET,
+    next_node,
+)
 
-_sum_one, _sum_two, _sum_four = (summing(vectors * VECTOR) for vectors in (1, 2, 4))
+_sum_one_vector = weighted_sum(VECTOR)
+_sum_two_vectors = weighted_sum(2 * VECTOR)
+_sum_four_vectors = weighted_sum(4 * VECTOR)
 
 
 @helper
@@ -18,35 +29,41 @@ def forward(program: Pointer, values: Pointer, count: int) -> None:
     It also overwrites some lanes beyond those, in every row but the inputs', so networks that
     share the rows must run from the lowest lane up.
     """
-    node = group = program + 1
-    size = 0
-    for _ in range(program[0]):
-        row, kind, n_connections = values + node[0], np.int64(node[1]), node[2]
+    node = program + FIRST_NODE
+    group = node
+    group_size = 0
+    for _ in range(program[N_NODES]):
+        row = values + node[ROW_OFFSET]
+        activation = np.int64(node[ACTIVATION])
+        n_connections = node[N_CONNECTIONS]
         lane = 0
         while count - lane > 2 * VECTOR:
-            _sum_four(row + lane, values + lane, node + 3, n_connections)
+            _sum_four_vectors(row + lane, values + lane, node + BIAS, n_connections)
             lane += 4 * VECTOR
         if count - lane > VECTOR:
-            _sum_two(row + lane, values + lane, node + 3, n_connections)
+            _sum_two_vectors(row + lane, values + lane, node + BIAS, n_connections)
         elif count > lane:
-            _sum_one(row + lane, values + lane, node + 3, n_connections)
-        node, size = following(node), size + 1
-        if kind < JOINS_NEXT:
-            if kind != LINEAR:
-                activate_group(kind, group, size, values, count)
-            group, size = node, 0
+            _sum_one_vector(row + lane, values + lane, node + BIAS, n_connections)
+        node = next_node(node)
+        group_size += 1
+        if activation < JOINS_NEXT:  # the last node of its group
+            if activation != LINEAR:
+                activate_group(activation, group, group_size, values, count)
+            group = node
+            group_size = 0
 
 
 @helper
-def into_rows(samples: Pointer, width: int, count: int, rows: Pointer) -> None:
-    """Turn `count` samples of `width` numbers into `width` rows."""
+def samples_to_rows(samples: Pointer, width: int, count: int, rows: Pointer) -> None:
+    """Transpose `count` samples of `width` numbers into `width` rows."""
     for lane in range(count):
         for column in range(width):
             rows[column * ROW + lane] = samples[lane * width + column]
 
 
 @helper
-def out_of_rows(rows: Pointer, width: int, count: int, samples: Pointer) -> None:
+def rows_to_samples(rows: Pointer, width: int, count: int, samples: Pointer) -> None:
+    """The inverse of `samples_to_rows`."""
     for lane in range(count):
         for column in range(width):
             samples[lane * width + column] = rows[column * ROW + lane]
@@ -61,17 +78,24 @@ def activate_all(
     first_row: int,
     out: np.ndarray,
 ) -> None:
-    """Fill out (size, batch, width) from the rows at `first_row`.
+    """Run every network on a batch of samples.
 
-    `x` is (size, batch, inputs), or (1, batch, inputs) for samples that all networks share.
+    Args:
+        code: The programs, as in `Networks`.
+        start: Where each program starts.
+        x: float32 (size, batch, n_inputs), or (1, batch, n_inputs) if all networks share it.
+        values: Scratch from `lanes.rows`, with a row for each node.
+        first_row: The first node whose value is wanted.
+        out: float32 (size, batch, width), filled with the values of `width` nodes.
     """
     size, batch, width = out.shape
-    n_inputs, rows = x.shape[2], pointer(values)
+    n_inputs = x.shape[2]
+    rows = pointer(values)
     for sample in range(0, batch, LANES):
         count = min(LANES, batch - sample)
         for network in range(size):
-            at = network * batch + sample
-            if network < len(x):
-                into_rows(pointer(x) + at * n_inputs, n_inputs, count, rows)
+            index = network * batch + sample
+            if network < len(x):  # shared samples stay in their rows
+                samples_to_rows(pointer(x) + index * n_inputs, n_inputs, count, rows)
             forward(pointer(code) + start[network], rows, count)
-            out_of_rows(rows + first_row * ROW, width, count, pointer(out) + at * width)
+            rows_to_samples(rows + first_row * ROW, width, count, pointer(out) + index * width)

@@ -1,4 +1,4 @@
-"""The flat arrays in which any number of genomes live."""
+"""The flat arrays that hold any number of genomes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 NO_REGION = -1
-UNNUMBERED = -1
+UNNUMBERED = -1  # in place of the innovation number of a new connection
 NODE = np.dtype([("id", "i4"), ("region", "i2"), ("activation", "i2"), ("bias", "f8")], align=True)
 CONNECTION = np.dtype(
     [("source", "i4"), ("target", "i4"), ("innovation", "i4"), ("enabled", "?"), ("weight", "f8")],
@@ -14,20 +14,25 @@ CONNECTION = np.dtype(
 )
 
 
-def spans(start: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The positions that the chosen spans of `start` cover, and the spans' new starts."""
+def gather_spans(start: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Select spans of a flat array, in which span n is start[n]:start[n + 1].
+
+    Returns:
+        The indices of the chosen spans' items, and where each span starts among those.
+    """
     sizes = start[chosen + 1] - start[chosen]
     new_start = np.concatenate(([0], np.cumsum(sizes)))
-    return np.repeat(start[chosen] - new_start[:-1], sizes) + np.arange(new_start[-1]), new_start
+    shifts = np.repeat(start[chosen] - new_start[:-1], sizes)
+    return shifts + np.arange(new_start[-1]), new_start
 
 
 class Genes(NamedTuple):
     """Genome g owns nodes[node_start[g]:node_start[g + 1]], and its connections likewise.
 
-    A genome's nodes are sorted by id: inputs, outputs, then hidden ones. A connection (a connection
-    gene) names its ends by their place among those nodes, and connections are sorted by (target,
-    source). A pair of node ids has one innovation number, so two genomes in this order line up
-    by innovation in a single merge.
+    A genome's nodes are sorted by id: inputs, outputs, then hidden ones. A connection's source
+    and target are indices among those nodes, not ids, and connections are sorted by (target,
+    source). A pair of node ids has one innovation number, so a single merge of two genomes in
+    this order lines up their matching genes.
     """
 
     nodes: np.ndarray  # NODE
@@ -46,42 +51,51 @@ class Genes(NamedTuple):
         n_outputs: int,
         size: int = 1,
     ) -> Self:
+        """`size` copies of the genome that has these nodes and connections."""
         steps = np.arange(size + 1)
-        tiled = np.tile(nodes, size), np.tile(connections, size)
-        return cls(*tiled, steps * len(nodes), steps * len(connections), n_inputs, n_outputs)
+        return cls(
+            nodes=np.tile(nodes, size),
+            connections=np.tile(connections, size),
+            node_start=steps * len(nodes),
+            connection_start=steps * len(connections),
+            n_inputs=n_inputs,
+            n_outputs=n_outputs,
+        )
 
     @property
     def size(self) -> int:
+        """The number of genomes."""
         return len(self.node_start) - 1
 
     def take(self, chosen: Sequence[int] | np.ndarray) -> "Genes":
-        """A copy of the chosen genomes."""
+        """A copy of the genomes at these indices."""
         indices = np.asarray(chosen, np.int64)
-        nodes, node_start = spans(self.node_start, indices)
-        connections, connection_start = spans(self.connection_start, indices)
+        node_indices, node_start = gather_spans(self.node_start, indices)
+        connection_indices, connection_start = gather_spans(self.connection_start, indices)
         return Genes(
-            self.nodes.take(nodes),
-            self.connections.take(connections),
-            node_start,
-            connection_start,
-            *self[4:],
+            nodes=self.nodes.take(node_indices),
+            connections=self.connections.take(connection_indices),
+            node_start=node_start,
+            connection_start=connection_start,
+            n_inputs=self.n_inputs,
+            n_outputs=self.n_outputs,
         )
 
     def one(self, index: int) -> "Genes":
-        """A copy of one genome. `take` gives the same, but is slow to start."""
-        nodes = self.nodes[self.node_start[index] : self.node_start[index + 1]].copy()
-        connections = self.connections[
-            self.connection_start[index] : self.connection_start[index + 1]
-        ].copy()
+        """A copy of one genome: the same as `take([index])`, but quicker."""
+        nodes = self.nodes[self.node_start[index] : self.node_start[index + 1]]
+        span = slice(self.connection_start[index], self.connection_start[index + 1])
+        connections = self.connections[span]
         return Genes(
-            nodes,
-            connections,
-            np.array((0, len(nodes))),
-            np.array((0, len(connections))),
-            *self[4:],
+            nodes=nodes.copy(),
+            connections=connections.copy(),
+            node_start=np.array((0, len(nodes))),
+            connection_start=np.array((0, len(connections))),
+            n_inputs=self.n_inputs,
+            n_outputs=self.n_outputs,
         )
 
     def connection_ends(self) -> tuple[np.ndarray, np.ndarray]:
-        """For every connection, the positions in `nodes` of its source and of its target."""
+        """For every connection, the indices into `nodes` of its source and of its target."""
         base = np.repeat(self.node_start[:-1], np.diff(self.connection_start))
         return base + self.connections["source"], base + self.connections["target"]

@@ -1,6 +1,5 @@
-"""A genome as plain data, and the checks on one that comes from outside."""
+"""One genome as JSON data, in which connections name nodes by id, and nodes name their region."""
 
-import graphlib
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,10 +10,11 @@ from neatgym.config import Activation
 from neatgym.errors import InputError
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, Genes
+from neatgym.storage.genome_checks import FIXED_IDS_RULE, check_connections, check_nodes
 
-Id = Annotated[int, Field(ge=0, le=2_000_000_000)]
+Id = Annotated[int, Field(ge=0, le=2_000_000_000)]  # leaves an int32 room for new ones
 Number = Annotated[float, Field(ge=-3e38, le=3e38)]  # networks run in float32
-_MAX_REGIONS = 10_000
+_MAX_REGIONS = 10_000  # a region's number is an int16
 
 
 class _Node(Schema):
@@ -38,101 +38,114 @@ class _Genome(Schema):
     connections: list[_Connection] = Field(fail_fast=True)
 
 
-def kinds(n_inputs: int, n_outputs: int, n_nodes: int) -> list[str]:
-    return (
-        ["input"] * n_inputs
-        + ["output"] * n_outputs
-        + ["hidden"] * (n_nodes - n_inputs - n_outputs)
-    )
-
-
 def genes_to_dict(genes: Genes, regions: tuple[str, ...]) -> dict[str, Any]:
-    ids = genes.nodes["id"].tolist()
+    """Convert one genome to JSON data.
+
+    Args:
+        genes: One genome.
+        regions: The names that its region numbers stand for.
+
+    Returns:
+        "nodes" in order of id, and "connections" in order of innovation.
+    """
     nodes = [
         {
-            "id": identity,
+            "id": node_id,
             "kind": kind,
             "bias": bias,
             "activation": ACTIVATIONS[activation],
             "region": None if region == NO_REGION else regions[region],
         }
-        for (identity, region, activation, bias), kind in zip(
-            genes.nodes.tolist(), kinds(genes.n_inputs, genes.n_outputs, len(ids))
-        )
+        for (node_id, region, activation, bias), kind in zip(genes.nodes.tolist(), _kinds(genes))
     ]
-    connections = genes.connections[np.argsort(genes.connections["innovation"], kind="stable")]
+    ids = genes.nodes["id"].tolist()
+    by_innovation = np.argsort(genes.connections["innovation"], kind="stable")
     connections = [
-        {"source": ids[s], "target": ids[t], "weight": weight, "enabled": on, "innovation": number}
-        for s, t, number, on, weight in connections.tolist()
+        {
+            "source": ids[source],
+            "target": ids[target],
+            "weight": weight,
+            "enabled": enabled,
+            "innovation": innovation,
+        }
+        for source, target, innovation, enabled, weight in genes.connections[by_innovation].tolist()
     ]
     return {"nodes": nodes, "connections": connections}
 
 
-def genes_from_dict(data: Any, origin: str) -> tuple[Genes, tuple[str, ...]]:
-    """One checked genome, and the names that its region numbers stand for."""
+def genes_from_dict(data: object, origin: str) -> tuple[Genes, tuple[str, ...]]:
+    """Read and check one genome.
+
+    Args:
+        data: As `genes_to_dict` returns, with the genes in any order.
+        origin: Names the data in errors.
+
+    Returns:
+        The genome, and the names that its region numbers stand for.
+
+    Raises:
+        InputError: If a key or value is wrong, or the genes are not a feed-forward network.
+    """
     parsed = _Genome.parse(data, origin)
     nodes = sorted(parsed.nodes, key=lambda node: node.id)
-    found = [node.kind for node in nodes]
-    n_inputs, n_outputs = found.count("input"), found.count("output")
-    place = {node.id: at for at, node in enumerate(nodes)}
-    if len(place) < len(nodes):
-        twice = next(node.id for at, node in enumerate(nodes) if place[node.id] != at)
-        raise InputError(f"{origin}: node id {twice} occurs twice.")
+    kinds = [node.kind for node in nodes]
+    n_inputs = kinds.count("input")
+    n_outputs = kinds.count("output")
     if not n_inputs or not n_outputs:
         raise InputError(f"{origin}: a genome needs at least one input and one output.")
-    n_fixed = n_inputs + n_outputs
-    if found != kinds(n_inputs, n_outputs, len(nodes)) or nodes[n_fixed - 1].id != n_fixed - 1:
-        raise InputError(f"{origin}: inputs must have ids 0 to n-1, and outputs the next ids.")
-    regions = {
-        name: at for at, name in enumerate(dict.fromkeys(n.region for n in nodes if n.region))
-    }
+    regions = tuple(dict.fromkeys(node.region for node in nodes if node.region))
     if len(regions) > _MAX_REGIONS:
         raise InputError(f"{origin}: it has more than {_MAX_REGIONS:,} regions.")
-    rows = [
-        (
-            n.id,
-            regions.get(n.region or "", NO_REGION),
-            ACTIVATIONS.index(n.activation or "linear"),
-            n.bias,
-        )
-        for n in nodes
-    ]
-    connections = _connections(parsed.connections, place, n_inputs, origin)
-    return Genes.repeat(np.array(rows, NODE), connections, n_inputs, n_outputs), tuple(regions)
+
+    node_array = _node_array(nodes, regions)
+    unconnected = Genes.repeat(node_array, np.empty(0, CONNECTION), n_inputs, n_outputs)
+    check_nodes(unconnected, origin)
+    if kinds != _kinds(unconnected):
+        raise InputError(f"{origin}: {FIXED_IDS_RULE}.")
+
+    connection_array = _connection_array(parsed.connections, nodes, origin)
+    genes = Genes.repeat(node_array, connection_array, n_inputs, n_outputs)
+    check_connections(genes, origin)
+    return genes, regions
 
 
-def _connections(
-    connections: list[_Connection], place: dict[int, int], n_inputs: int, origin: str
+def _kinds(genes: Genes) -> list[str]:
+    """The kind of each node of one genome."""
+    n_hidden = len(genes.nodes) - genes.n_inputs - genes.n_outputs
+    return ["input"] * genes.n_inputs + ["output"] * genes.n_outputs + ["hidden"] * n_hidden
+
+
+def _node_array(nodes: list[_Node], regions: tuple[str, ...]) -> np.ndarray:
+    region_numbers = {name: number for number, name in enumerate(regions)}
+    rows = []
+    for node in nodes:
+        region = region_numbers[node.region] if node.region else NO_REGION
+        activation = ACTIVATIONS.index(node.activation or "linear")
+        rows.append((node.id, region, activation, node.bias))
+    return np.array(rows, NODE)
+
+
+def _connection_array(
+    connections: list[_Connection], nodes: list[_Node], origin: str
 ) -> np.ndarray:
-    rows: dict[tuple[int, int], tuple] = {}
-    graph: graphlib.TopologicalSorter = graphlib.TopologicalSorter()
-    unused = max((connection.innovation or 0 for connection in connections), default=0) + 1
-    for index, connection in enumerate(connections):
-        source, target = connection.source, connection.target
-        if source not in place or target not in place:
+    """The connections in the order of `Genes`, with their ends as indices into `nodes`."""
+    index_of = {node.id: index for index, node in enumerate(nodes)}
+    first_unused = 1 + max((connection.innovation or 0 for connection in connections), default=0)
+    rows = []
+    for position, connection in enumerate(connections):
+        source = index_of.get(connection.source)
+        target = index_of.get(connection.target)
+        if source is None or target is None:
             if not connection.enabled:  # left over from a node that is gone
                 continue
-            problem = f"names node {target if source in place else source}, which does not exist"
-        elif target < n_inputs:
-            problem = "targets an input"
-        elif (target, source) in rows:
-            problem = "occurs twice"
-        else:
-            number = unused + index if connection.innovation is None else connection.innovation
-            rows[target, source] = (
-                place[source],
-                place[target],
-                number,
-                connection.enabled,
-                connection.weight,
+            missing = connection.source if source is None else connection.target
+            raise InputError(
+                f"{origin}: connection {connection.source} -> {connection.target} "
+                f"names node {missing}, which does not exist."
             )
-            if connection.enabled:
-                graph.add(target, source)
-            continue
-        raise InputError(f"{origin}: connection {source} -> {target} {problem}.")
-    try:
-        graph.prepare()
-    except graphlib.CycleError as error:
-        loop = " -> ".join(map(str, error.args[1][:12]))
-        raise InputError(f"{origin}: the enabled connections form a cycle ({loop}).") from None
-    return np.array([rows[pair] for pair in sorted(rows)], CONNECTION)
+        innovation = connection.innovation
+        if innovation is None:
+            innovation = first_unused + position
+        rows.append((source, target, innovation, connection.enabled, connection.weight))
+    array = np.array(rows, CONNECTION)
+    return array[np.lexsort((array["source"], array["target"]))]

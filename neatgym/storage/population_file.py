@@ -1,6 +1,39 @@
-"""The stored form of a population, alone or inside a checkpoint."""
+"""The stored form of a population, alone or inside a checkpoint.
 
+A document has a JSON header under "population", and these arrays:
+
+- nodes, connections, node_start, connection_start: the current generation, laid out as `Genes`
+  is. A node's activation is an index into the header's list of names.
+- The same four with the prefix "best_": the best genome, once there is one.
+- species, member_of: a row for each species, and each genome's row.
+- innovations, splits: int64 (n, 2). Each row has a pair of node ids, as target * 2**32 + source,
+  and the innovation number of their connection or the id of the node that splits it.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+from pydantic import Field
+
+from neatgym.common.schema import Schema
+from neatgym.config import Activation, Config
+from neatgym.errors import InputError
+from neatgym.network.activations import ACTIVATIONS
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, Genes
 from neatgym.storage.formats import Document, Format
+from neatgym.storage.genome_checks import check_connections, check_nodes, require_in_range
+
+# The records of the file. They change only with a migration, whatever those in memory do.
+_STORED_NODE = np.dtype(
+    [("id", "i4"), ("region", "i2"), ("activation", "i2"), ("bias", "f8")], align=True
+)
+_STORED_CONNECTION = np.dtype(
+    [("source", "i4"), ("target", "i4"), ("innovation", "i4"), ("enabled", "?"), ("weight", "f8")],
+    align=True,
+)
+_STORED_SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), ("record", "f8")])
+_BEST_PREFIX = "best_"
 
 _ACTIVATIONS_V1 = (
     "sigmoid",
@@ -13,6 +46,53 @@ _ACTIVATIONS_V1 = (
     "softplus",
 )
 
+_Count = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class _Header(Schema):
+    config: Config
+    seed: int = Field(ge=0)
+    generation: _Count
+    n_inputs: _Count = Field(ge=1)
+    n_outputs: _Count = Field(ge=1)
+    threshold: float
+    next_species: _Count
+    next_innovation: _Count
+    next_node: _Count
+    best_fitness: float | None
+    activations: list[Activation]
+
+
+class StoredSpecies(NamedTuple):
+    """The first four arrays have an item for each species."""
+
+    ids: np.ndarray
+    stagnation: np.ndarray
+    smoothed_fitness: np.ndarray
+    best_fitness: np.ndarray
+    member_of: np.ndarray  # int64 (size,): each genome's index into those arrays
+    threshold: float
+    next_id: int
+
+
+class StoredNumbering(NamedTuple):
+    next_number: int
+    entries: np.ndarray  # int64 (n, 2): a pair of node ids, and its number
+
+
+class StoredPopulation(NamedTuple):
+    """All that a file says about a population."""
+
+    config: Config
+    seed: int
+    generation: int
+    genes: Genes
+    species: StoredSpecies
+    innovations: StoredNumbering
+    splits: StoredNumbering
+    best: Genes | None
+    best_fitness: float  # NaN if there is no best genome
+
 
 def population_to_v2(document: Document) -> Document:
     """Version 2 calls links connections, and lists the names that activation numbers stand for."""
@@ -24,3 +104,163 @@ def population_to_v2(document: Document) -> Document:
 
 
 POPULATION_FORMAT = Format("neatgym-population", (population_to_v2,))
+
+
+def population_to_document(population: StoredPopulation) -> Document:
+    """The header and the arrays of the current version. Arrays are not always copies."""
+    species = population.species
+    header = _Header(
+        config=population.config,
+        seed=population.seed,
+        generation=population.generation,
+        n_inputs=population.genes.n_inputs,
+        n_outputs=population.genes.n_outputs,
+        threshold=species.threshold,
+        next_species=species.next_id,
+        next_innovation=population.innovations.next_number,
+        next_node=population.splits.next_number,
+        best_fitness=None if population.best is None else population.best_fitness,
+        activations=list(ACTIVATIONS),  # type: ignore[arg-type]
+    )
+    species_table = np.zeros(len(species.ids), _STORED_SPECIES)
+    species_table["id"] = species.ids
+    species_table["stagnant"] = species.stagnation
+    species_table["level"] = species.smoothed_fitness
+    species_table["record"] = species.best_fitness
+    arrays = {
+        "species": species_table,
+        "member_of": species.member_of,
+        "innovations": population.innovations.entries,
+        "splits": population.splits.entries,
+    }
+    arrays |= _gene_arrays(population.genes, prefix="")
+    if population.best is not None:
+        arrays |= _gene_arrays(population.best, _BEST_PREFIX)
+    return {"population": header.model_dump(mode="json"), "arrays": arrays}
+
+
+def population_from_document(document: Document, origin: str) -> StoredPopulation:
+    """Read a population, and check everything that a kernel relies on.
+
+    Args:
+        document: In the current version. Other keys and arrays are ignored.
+        origin: Names the file in errors.
+
+    Raises:
+        InputError: If the document is damaged, or names an unknown activation.
+    """
+    header = _Header.parse(document.get("population"), origin)
+    reader = _ArrayReader(document["arrays"], header, f"{origin} is damaged")
+    first_hidden_id = header.n_inputs + header.n_outputs
+    return StoredPopulation(
+        config=header.config,
+        seed=header.seed,
+        generation=header.generation,
+        genes=reader.genes(prefix="", size=header.config.population.size),
+        species=reader.species(),
+        innovations=reader.numbering("innovations", 0, header.next_innovation),
+        splits=reader.numbering("splits", first_hidden_id, header.next_node),
+        best=None if header.best_fitness is None else reader.genes(_BEST_PREFIX, size=1),
+        best_fitness=np.nan if header.best_fitness is None else header.best_fitness,
+    )
+
+
+def _gene_arrays(genes: Genes, prefix: str) -> dict[str, np.ndarray]:
+    return {
+        f"{prefix}nodes": _as_records(genes.nodes, _STORED_NODE),
+        f"{prefix}connections": _as_records(genes.connections, _STORED_CONNECTION),
+        f"{prefix}node_start": genes.node_start,
+        f"{prefix}connection_start": genes.connection_start,
+    }
+
+
+def _as_records(array: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Convert records by the names of their fields. If the layouts agree, nothing is copied."""
+    if array.dtype == dtype:
+        return array.view(dtype)
+    return array[list(dtype.names or ())].astype(dtype)
+
+
+def _divides_into(start: np.ndarray, total: int, n_spans: int, shortest: int) -> bool:
+    """Whether `start` cuts `total` items into `n_spans` spans of at least `shortest` each."""
+    if len(start) != n_spans + 1 or start[0] != 0 or start[-1] != total:
+        return False
+    within_bounds = start.min() >= 0 and start.max() <= total  # or the differences could overflow
+    return bool(within_bounds and np.diff(start).min() >= shortest)
+
+
+class _ArrayReader:
+    """Reads a document's arrays, and checks them against its header. `origin` starts an error."""
+
+    def __init__(self, arrays: dict[str, np.ndarray], header: _Header, origin: str) -> None:
+        self._arrays = arrays
+        self._header = header
+        self._origin = origin
+
+    def _array(self, name: str, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> np.ndarray:
+        array = self._arrays.get(name)
+        if array is None or array.dtype != dtype or not array.ndim or array.shape[1:] != row_shape:
+            raise InputError(
+                f"{self._origin}: its array {name!r} is missing or has the wrong shape or type."
+            )
+        return np.ascontiguousarray(array)
+
+    def genes(self, prefix: str, size: int) -> Genes:
+        header = self._header
+        origin = self._origin
+        nodes = _as_records(self._array(f"{prefix}nodes", _STORED_NODE), NODE)
+        connections = self._array(f"{prefix}connections", _STORED_CONNECTION)
+        genes = Genes(
+            nodes=self._with_current_activations(nodes),
+            connections=_as_records(connections, CONNECTION),
+            node_start=self._array(f"{prefix}node_start", np.int64),
+            connection_start=self._array(f"{prefix}connection_start", np.int64),
+            n_inputs=header.n_inputs,
+            n_outputs=header.n_outputs,
+        )
+        n_fixed = header.n_inputs + header.n_outputs
+        if not (
+            _divides_into(genes.node_start, len(nodes), size, shortest=n_fixed)
+            and _divides_into(genes.connection_start, len(connections), size, shortest=0)
+        ):
+            raise InputError(f"{origin}: its genomes do not add up to its population.")
+        require_in_range(nodes["id"], 0, header.next_node, "a node id", origin)
+        require_in_range(nodes["region"], NO_REGION, len(header.config.regions), "a region", origin)
+        check_nodes(genes, origin)
+        check_connections(genes, origin)
+        return genes
+
+    def _with_current_activations(self, nodes: np.ndarray) -> np.ndarray:
+        """The nodes, with their activations numbered as in ACTIVATIONS and not as in the file."""
+        names = self._header.activations
+        require_in_range(nodes["activation"], 0, len(names), "an activation", self._origin)
+        if tuple(names) == ACTIVATIONS:
+            return nodes
+        numbers = np.array([ACTIVATIONS.index(name) for name in names], np.int16)
+        renumbered = nodes.copy()
+        renumbered["activation"] = numbers[nodes["activation"]]
+        return renumbered
+
+    def species(self) -> StoredSpecies:
+        table = self._array("species", _STORED_SPECIES)
+        member_of = self._array("member_of", np.int64)
+        each_has_members = np.array_equal(np.unique(member_of), np.arange(len(table)))
+        if len(member_of) != self._header.config.population.size or not each_has_members:
+            raise InputError(f"{self._origin}: its species do not match its genomes.")
+        return StoredSpecies(
+            ids=table["id"],
+            stagnation=table["stagnant"],
+            smoothed_fitness=table["level"],
+            best_fitness=table["record"],
+            member_of=member_of,
+            threshold=self._header.threshold,
+            next_id=self._header.next_species,
+        )
+
+    def numbering(self, name: str, first_number: int, next_number: int) -> StoredNumbering:
+        entries = self._array(name, np.int64, row_shape=(2,))
+        keys, numbers = entries.T
+        what = f"one of its {name}"
+        require_in_range(keys, 0, np.inf, what, self._origin)
+        require_in_range(numbers, first_number, next_number, what, self._origin)
+        return StoredNumbering(next_number, entries)

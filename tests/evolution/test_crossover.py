@@ -3,10 +3,10 @@ import pytest
 from reference import build, check_invariants, enabled, near_share, only
 
 from neatgym import Genome
-from neatgym.evolution.breeding import breed, clones
+from neatgym.evolution.breeding import asexual_plan, breed
 from neatgym.evolution.genome import region_names
-from neatgym.evolution.innovations import Registry
-from neatgym.evolution.operators.params import rules_for
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.operators.params import MutationParams
 from neatgym.network.genes import Genes
 
 N = 2000
@@ -14,17 +14,20 @@ N = 2000
 
 def offspring(fitter, mate, tied=False, regions=(), **crossover):
     config = only(regions).updated({"crossover": crossover})
-    a, b = fitter.genes_under(config), mate.genes_under(config)
-    starts = [np.cumsum([0, len(a[n]), len(b[n])]) for n in (0, 1)]
+    a = fitter.genes_under(config)
+    b = mate.genes_under(config)
     both = Genes(
-        np.concatenate((a.nodes, b.nodes)),
-        np.concatenate((a.connections, b.connections)),
-        *starts,
-        *a[4:],
+        nodes=np.concatenate((a.nodes, b.nodes)),
+        connections=np.concatenate((a.connections, b.connections)),
+        node_start=np.cumsum([0, len(a.nodes), len(b.nodes)]),
+        connection_start=np.cumsum([0, len(a.connections), len(b.connections)]),
+        n_inputs=a.n_inputs,
+        n_outputs=a.n_outputs,
     )
-    plan = clones(np.zeros(N, np.int64), np.random.default_rng(0))
-    plan["mate"], plan["tied"] = 1, tied
-    genes = breed(both, plan, rules_for(config), Registry.after(a))
+    plan = asexual_plan(np.zeros(N, np.int64), np.random.default_rng(0))
+    plan["mate"] = 1
+    plan["tied"] = tied
+    genes = breed(both, plan, MutationParams.from_config(config), InnovationTracker.from_genome(a))
     return [Genome(genes.take([n]), region_names(config)) for n in range(N)]
 
 
@@ -62,10 +65,12 @@ def test_a_gene_that_one_parent_has_off_mostly_stays_off():
 
 
 def test_a_matching_node_comes_whole_with_its_region():
-    connections, regions = {(0, 2): 1.0, (2, 1): 1.0}, [{"name": "a"}, {"name": "b"}]
+    connections = {(0, 2): 1.0, (2, 1): 1.0}
+    regions = [{"name": "a"}, {"name": "b"}]
     a = build(1, 1, connections, [2], regions={2: "a"}, activation="relu")
     b = build(1, 1, connections, [2], regions={2: "b"}, activation="step")
-    kinds = {child.nodes[2][3:] for child in offspring(a, b, regions=regions)}
+    nodes = [child.nodes[2] for child in offspring(a, b, regions=regions)]
+    kinds = {(node.activation, node.region) for node in nodes}
     assert kinds == {("relu", "a"), ("step", "b")}
 
 
@@ -78,7 +83,8 @@ def test_parents_with_opposite_connections_give_no_cycle():
 
 
 def test_a_blend_lies_on_the_line_through_both_parents():
-    a, b = build(2, 1, {(0, 2): 0.0, (1, 2): 0.0}), build(2, 1, {(0, 2): 1.0, (1, 2): -0.5})
+    a = build(2, 1, {(0, 2): 0.0, (1, 2): 0.0})
+    b = build(2, 1, {(0, 2): 1.0, (1, 2): -0.5})
     weights = np.array(
         [list(enabled(c).values()) for c in offspring(a, b, blend=1, blend_reach=0.5)]
     )

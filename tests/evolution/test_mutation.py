@@ -27,9 +27,16 @@ def children(genome, config, count=N):
     return Population(genome.n_inputs, genome.n_outputs, settings, 1, genome).genomes[1:]
 
 
-def test_the_defaults():
-    rates = [getattr(Config().mutation, name) for name in OPERATORS]
-    assert rates == [0.8, 0.1, 0.05, 0.03, 0.03, 0.01, 0.02, 0.01, 0.0]
+def test_the_default_operators_fire_at_their_documented_rates():
+    parent = build(2, 1, CHAIN, [3])
+    genes = parent.nodes, enabled(parent)
+    documented = [0.8, 0.1, 0.05, 0.03, 0.03, 0.01, 0.02, 0.01, 0.0]
+    for name, rate in zip(OPERATORS, documented, strict=True):
+        others_off = {other: 0.0 for other in OPERATORS if other != name}
+        family = children(parent, Config.from_dict({"mutation": others_off}))
+        assert near_share(
+            sum((child.nodes, enabled(child)) != genes for child in family), N, rate
+        ), name
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -97,7 +104,8 @@ def test_add_connection_picks_evenly_among_legal_pairs():
     connections = {(0, 4): 1.0, (4, 2): 1.0}
     family = children(build(2, 2, connections, [4]), only(add_connection=1))
     added = [(pair, w) for g in family for pair, w in enabled(g).items() if pair not in connections]
-    counts, weights = Counter(pair for pair, _ in added), np.array([w for _, w in added])
+    counts = Counter(pair for pair, _ in added)
+    weights = np.array([w for _, w in added])
     legal = {(0, 2), (0, 3), (1, 2), (1, 3), (1, 4), (2, 3), (3, 2), (3, 4), (4, 3)}
     assert len(added) == N
     assert set(counts) == legal
@@ -132,14 +140,14 @@ def test_remove_connection_disables_by_inverse_weight():
 def test_add_node_splits_an_enabled_connection_and_keeps_the_function():
     parent = build(3, 1, {(0, 3): 0.5, (1, 3): -1.5, (2, 3): 1.0}, off=[(2, 3)])
     config = only(add_node=1).updated({"network": {"hidden_activation": "linear"}})
-    x, sources = np.random.default_rng(0).normal(size=(5, 3)), []
+    x = np.random.default_rng(0).normal(size=(5, 3))
+    sources = []
     for child in children(parent, config, 400):
-        (node,), connections = hidden(child), enabled(child)
+        (node,) = hidden(child)
+        connections = enabled(child)
         (source,) = (s for s, t in connections if t == node.id)
-        assert (connections[source, node.id], connections[node.id, 3]) == (
-            1.0,
-            enabled(parent)[source, 3],
-        )
+        assert connections[source, node.id] == 1.0
+        assert connections[node.id, 3] == enabled(parent)[source, 3]
         assert (source, 3) not in connections and len(child.connections) == 5
         assert (node.bias, node.activation, node.region) == (0, "linear", None)
         np.testing.assert_allclose(child.activate(x), parent.activate(x), atol=1e-6)
@@ -191,10 +199,8 @@ def test_rewire_moves_one_end_and_keeps_the_weight():
     moved_source = 0
     for child in children(build(3, 2, connections), only(rewire=1)):
         check_invariants(child)
-        (new,), (old,) = (
-            enabled(child).keys() - connections,
-            connections.keys() - enabled(child).keys(),
-        )
+        (new,) = enabled(child).keys() - connections
+        (old,) = connections.keys() - enabled(child).keys()
         assert enabled(child)[new] == connections[old] and len(child.connections) == 2
         assert (new[0] == old[0]) != (new[1] == old[1])
         assert child.connections[-1].innovation >= 2

@@ -3,9 +3,9 @@ import pytest
 from reference import OPERATORS, build, check_invariants, enabled, only
 
 from neatgym import Population
-from neatgym.evolution.breeding import breed, clones
-from neatgym.evolution.innovations import Registry
-from neatgym.evolution.operators.params import rules_for
+from neatgym.evolution.breeding import asexual_plan, breed
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.operators.params import MutationParams
 from neatgym.evolution.operators.pooling import Pools
 from neatgym.network.genes import Genes
 
@@ -15,18 +15,21 @@ def numbers(genes):
     return np.column_stack((genes.connections["weight"].reshape(-1, 2), genes.nodes["bias"][2::3]))
 
 
-def drawn(values, species, pool, spread=1.0, exact=False, disabled=()):
+def drawn(values, species, pool, spread=1.0, unmutated=False, disabled=()):
     """The numbers of 20,000 children of the first parent."""
     one = build(2, 1, {(0, 2): 0.0, (1, 2): 0.0}).genes
     parents = Genes.repeat(one.nodes, one.connections, 2, 1, len(values))
-    parents.connections["weight"], parents.nodes["bias"][2::3] = values[:, :2].ravel(), values[:, 2]
+    parents.connections["weight"] = values[:, :2].ravel()
+    parents.nodes["bias"][2::3] = values[:, 2]
     parents.connections["enabled"][list(disabled)] = False
     limits = {"weight_limit": 100, "bias_limit": 100}
     config = only().updated({"crossover": {"pool_spread": spread}, "mutation": limits})
-    plan = clones(np.zeros(20_000, np.int64), np.random.default_rng(0))
-    plan["pool"], plan["exact"] = pool, exact
-    pools = Pools.of(parents, np.asarray(species))
-    return numbers(breed(parents, plan, rules_for(config), Registry.after(one), pools))
+    plan = asexual_plan(np.zeros(20_000, np.int64), np.random.default_rng(0))
+    plan["pool"] = pool
+    plan["unmutated"] = unmutated
+    pools = Pools.from_parents(parents, np.asarray(species))
+    params = MutationParams.from_config(config)
+    return numbers(breed(parents, plan, params, InnovationTracker.from_genome(one), pools))
 
 
 def cloud(size, seed=0):
@@ -51,7 +54,7 @@ def test_a_large_pool_keeps_its_mean_and_about_its_spread():
 
 def test_only_the_own_species_and_enabled_genes_count():
     values = cloud(6)
-    means = drawn(values, [0, 0, 0, 1, 1, 1], 1, exact=True, disabled=[10])
+    means = drawn(values, [0, 0, 0, 1, 1, 1], 1, unmutated=True, disabled=[10])
     expected = [values[3:5, 0].mean(), *values[3:, 1:].mean(axis=0)]
     np.testing.assert_allclose(means, np.tile(expected, (20_000, 1)))
 
@@ -85,7 +88,7 @@ def test_it_follows_a_narrow_valley_that_plain_steps_cannot():
     assert error_left(1) < 0.1 * error_left(0)
 
 
-def test_genomes_stay_sound_and_within_limits_while_structure_changes():
+def test_genomes_stay_valid_and_within_limits_while_structure_changes():
     crossover = {"pooled": 0.7, "pool_spread": 3, "interspecies": 0.3, "unmatched": "random"}
     mutation = dict.fromkeys(OPERATORS, 0.3) | {"remove_node": 0}
     population = Population(3, 2, {"crossover": crossover, "mutation": mutation})

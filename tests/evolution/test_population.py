@@ -33,7 +33,8 @@ def test_invariants_and_outputs_hold_through_thousands_of_children(unmatched, re
     population = Population(3, 2, WILD | settings | {"regions": regions}, seed=5)
     rng = np.random.default_rng(0)
     for _ in range(40):
-        x, numbers = rng.normal(size=(1, 3)).astype(np.float32), set()
+        x = rng.normal(size=(1, 3)).astype(np.float32)
+        numbers = set()
         for genome, outputs in zip(population.genomes, population.ask().activate(x)):
             check_invariants(genome)
             np.testing.assert_allclose(outputs[0], slow_outputs(genome, x[0]), rtol=1e-3, atol=1e-4)
@@ -52,18 +53,19 @@ def test_innovations_are_numbered_in_order_of_first_appearance():
     assert np.diff(newest).max() < 10
 
 
-def test_the_registry_forgets_only_the_dead():
+def test_only_extinct_innovations_are_forgotten():
     population = Population(2, 1, {"mutation": {"add_node": 0.3, "remove_node": 0.3}})
     evolve(population, 320, lambda p: -p.ask().sizes()[0])
-    archive = population.to_archive()
+    document = population.to_document()
     living = {c.innovation for genome in population.genomes for c in genome.connections}
-    assert set(archive.arrays["innovations"][:, 1].tolist()) == living
-    assert archive.header["population"]["next_innovation"] > 2 * len(living)
+    assert set(document["arrays"]["innovations"][:, 1].tolist()) == living
+    assert document["population"]["next_innovation"] > 2 * len(living)
 
 
 @pytest.mark.parametrize("size", [2, 3, 7, 150])
 def test_the_size_is_exact(size):
-    rng, population = np.random.default_rng(0), Population(2, 1, {"population": {"size": size}})
+    rng = np.random.default_rng(0)
+    population = Population(2, 1, {"population": {"size": size}})
     for _ in range(60):
         population.tell(-rng.exponential(size=size))
         assert len(population.genomes) == len(population.ask()) == len(population.species) == size
@@ -76,7 +78,9 @@ def test_adding_a_constant_changes_nothing():
 
 @pytest.mark.parametrize("noise", [0, 1])
 def test_flat_or_noisy_fitness_leaves_the_population_varied(noise):
-    rng, population, counts = np.random.default_rng(0), Population(2, 3), []
+    rng = np.random.default_rng(0)
+    population = Population(2, 3)
+    counts = []
     for _ in range(200):
         population.tell(noise * rng.normal(size=150))
         counts.append(len(set(population.species)))
@@ -87,7 +91,8 @@ def test_flat_or_noisy_fitness_leaves_the_population_varied(noise):
 
 
 def test_the_best_survives_unchanged_and_best_is_a_copy():
-    population, records = Population(2, 1), []
+    population = Population(2, 1)
+    records = []
     for _ in range(40):
         fitness = score(population) + population.ask().activate([[1, 1]])[:, 0, 0] * 1e-3
         leader = population.genomes[int(fitness.argmax())]
@@ -120,35 +125,44 @@ def test_species_get_offspring_by_shared_fitness_not_by_size():
         "crossover": {"rate": 0},
     }
     population = Population(1, 1, only().updated(settings).updated({"population": {"size": 1000}}))
-    before, fitness = population.species, np.random.default_rng(0).random(1000)
+    before = population.species
+    fitness = np.random.default_rng(0).random(1000)
     weights = population.genes.connections["weight"].tolist()
-    fitness += before == 1
+    fitness[before == 1] += 1
     population.tell(fitness)
-    homes = [before[weights.index(weight)] for weight in population.genes.connections["weight"]]
+    parent_species = [
+        before[weights.index(weight)] for weight in population.genes.connections["weight"]
+    ]
     shares = np.bincount(before, fitness.argsort().argsort() + 0.5) / np.bincount(before)
-    np.testing.assert_allclose(np.bincount(homes), 1000 * shares / shares.sum(), atol=2)
+    np.testing.assert_allclose(np.bincount(parent_species), 1000 * shares / shares.sum(), atol=2)
 
 
 def test_species_follow_the_distance_formula():
     def distance(a, b):
         x, y = ({c.innovation: c.weight for c in g.connections} for g in (a, b))
-        both, lone = x.keys() & y.keys(), x.keys() ^ y.keys()
+        both = x.keys() & y.keys()
+        lone = x.keys() ^ y.keys()
         excess = sum(number > min(max(x), max(y)) for number in lone)
         apart = np.mean([abs(x[n] - y[n]) for n in both])
         return (2 * excess + 0.7 * (len(lone) - excess)) / max(len(x), len(y)) + 0.4 * apart
 
     species = {"threshold": 0.7, "excess": 2, "disjoint": 0.7, "weight": 0.4, "small_genome": 0}
     start = build(3, 2, {(s, t): 0.5 for s in range(3) for t in (3, 4)})
-    population, founders = Population(3, 2, WILD | {"species": species}, start_from=start), []
+    population = Population(3, 2, WILD | {"species": species}, start_from=start)
+    representatives = []
     for genome, found in zip(population.genomes, population.species):
-        near = [n for n, other in enumerate(founders) if distance(genome, other) < 0.7]
-        founders += [genome] * (not near)
-        assert found == (near[0] if near else len(founders) - 1)
-    assert len(founders) > 3
+        near = [n for n, other in enumerate(representatives) if distance(genome, other) < 0.7]
+        if near:
+            assert found == near[0]
+        else:
+            assert found == len(representatives)
+            representatives.append(genome)
+    assert len(representatives) > 3
 
 
 def test_ranking_puts_stage_first_broken_fitness_last_and_ties_alike():
-    fitness, stage = np.array([np.inf, 5, 1, 5, np.nan, -np.inf]), np.array([1, 0, 1, 0, 0, 0])
+    fitness = np.array([np.inf, 5, 1, 5, np.nan, -np.inf])
+    stage = np.array([1, 0, 1, 0, 0, 0])
     orders = [ranking(fitness, stage, np.random.default_rng(seed)) for seed in range(20)]
     assert {tuple(order[:3]) for order, _ in orders} == {(2, 1, 3), (2, 3, 1)}
     rank = orders[0][1]
@@ -157,11 +171,11 @@ def test_ranking_puts_stage_first_broken_fitness_last_and_ties_alike():
 
 def test_only_finite_fitness_breeds_and_none_is_an_error():
     population = Population(2, 1, only())
-    sound = population.genomes[7]
+    only_finite = population.genomes[7]
     with pytest.raises(RunError, match="finite"):
         population.tell(np.full(150, np.nan))
     population.tell(np.where(np.arange(150) == 7, -5, np.inf))
-    assert set(population.genomes) == {sound}
+    assert set(population.genomes) == {only_finite}
 
 
 def test_wrong_shapes_are_named():
@@ -216,13 +230,37 @@ def test_an_outside_genome_is_numbered_again():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_defaults_solve_xor(seed):
-    x, wanted, population = (
-        [[0, 0], [0, 1], [1, 0], [1, 1]],
-        np.array([0, 1, 1, 0]),
-        Population(2, 1, seed=seed),
-    )
-    while (
-        not (((outputs := population.ask().activate(x)[..., 0]) > 0.5) == wanted).all(axis=1).any()
-    ):
+    x = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    wanted = np.array([0, 1, 1, 0])
+    population = Population(2, 1, seed=seed)
+    for _ in range(2000):
+        outputs = population.ask().activate(x)[..., 0]
+        if ((outputs > 0.5) == wanted).all(axis=1).any():
+            return
         population.tell((4 - np.abs(outputs - wanted).sum(axis=1)).clip(0) ** 2)
-        assert population.generation < 2000
+    pytest.fail("not solved in 2,000 generations")
+
+
+AFTER_WARM_UP = """
+import numpy as np
+from neatgym import Config, Population
+from neatgym.evolution.population import warm_up
+from numba.core import event
+
+regions = [{"name": "a", "nodes": 2, "inputs": [2]}]
+config = Config.from_dict({"crossover": {"pooled": 0.5}, "regions": regions})
+warm_up(config)
+with event.install_recorder("numba:compiler_lock") as compiled_or_loaded:
+    population = Population(3, 2, config)
+    for _ in range(40):
+        population.ask()
+        population.tell(np.arange(150))
+    population.save("population")
+    Population(3, 2, config, start_from=Population.load("population").best)
+print(len(compiled_or_loaded.buffer))
+"""
+
+
+def test_after_warm_up_no_kernel_is_compiled_or_loaded(python):
+    assert int(python("-c", AFTER_WARM_UP).stdout) == 0
+    assert int(python("-c", AFTER_WARM_UP.replace("warm_up(config)", "")).stdout) > 0

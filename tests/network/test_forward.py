@@ -10,8 +10,8 @@ def test_an_activation_is_accurate_over_the_whole_float_range(name):
     sizes = np.concatenate((np.linspace(0, 20, 4001), np.geomspace(1e-37, 3e38, 2000)))
     x = np.concatenate((sizes, -sizes)).astype(np.float32)
     genome = build(1, 1, {(0, 2): 1.0, (2, 1): 1.0}, [2], activation=name)
-    exact = np.array([FUNCTIONS[name](value) for value in x.tolist()])
-    error = np.abs(genome.activate(x[:, None])[:, 0] - exact) / np.maximum(np.abs(exact), 1)
+    expected = np.array([FUNCTIONS[name](value) for value in x.tolist()])
+    error = np.abs(genome.activate(x[:, None])[:, 0] - expected) / np.maximum(np.abs(expected), 1)
     assert error.max() < 1e-5
 
 
@@ -26,7 +26,8 @@ def test_outputs_match_the_slow_reference(n_hidden):
 
 
 def test_a_result_does_not_depend_on_its_lane():
-    genome, x = random_genome(4, 2, 40, seed=0), np.random.default_rng(0).normal(size=(211, 4))
+    genome = random_genome(4, 2, 40, seed=0)
+    x = np.random.default_rng(0).normal(size=(211, 4))
     together = genome.activate(x)
     for count in (1, 7, 17, 33, 65):
         pieces = [genome.activate(x[at : at + count]) for at in range(0, len(x), count)]

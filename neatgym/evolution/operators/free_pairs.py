@@ -2,59 +2,86 @@
 
 from neatgym.evolution.operators.genome_buffer import (
     CONNECTIONS,
-    Draft,
-    is_connected,
+    NOT_FOUND,
+    GenomeBuffer,
+    find_enabled,
     mark_ancestors,
 )
-from neatgym.evolution.operators.rng import below
+from neatgym.evolution.operators.rng import random_index
 from neatgym.native.jit import helper
 from neatgym.native.pointers import Pointer
 from neatgym.network.genes import NO_REGION
 
+# If a quarter of all pairs are free, this many guesses miss them once in a thousand times.
 _GUESSES = 24
 
 
 @helper
-def _share_region(draft: Draft, regions: Pointer, source: int, target: int) -> bool:
-    home, region = draft.nodes[source].region, draft.nodes[target].region
-    if region == NO_REGION:
+def _in_same_region(genome: GenomeBuffer, regions: Pointer, source: int, target: int) -> bool:
+    """An input that no region owns counts as part of every region that owns inputs."""
+    source_region = genome.nodes[source].region
+    target_region = genome.nodes[target].region
+    if target_region == NO_REGION:
         return False
-    shared = source < draft.n_inputs and home == NO_REGION
-    return home == region or (shared and regions[region].owns_inputs != 0)
+    if source < genome.n_inputs and source_region == NO_REGION:
+        return regions[target_region].owns_inputs != 0
+    return source_region == target_region
 
 
 @helper
 def free_pair(
-    draft: Draft, sources: tuple[int, int], targets: tuple[int, int], regions: Pointer, local: bool
+    genome: GenomeBuffer,
+    sources: tuple[int, int],
+    targets: tuple[int, int],
+    regions: Pointer,
+    same_region: bool,
 ) -> tuple[int, int]:
-    """A uniformly chosen unconnected pair that closes no cycle, or (-1, -1) if there is none.
+    """Choose uniformly among the unconnected pairs whose connection would close no cycle.
 
-    The ends come from two half-open ranges, and from one region if `local`. The draft must be
-    indexed. A few guesses settle a sparse graph; a dense one is then searched in full.
+    The first attempts each try one random pair, which is enough in a sparse genome. Each later
+    attempt tries one source with every target, so that a dense genome is searched in full.
+
+    Args:
+        genome: After `update_index`.
+        sources: The half-open range of nodes that the source may come from.
+        targets: Likewise for the target.
+        regions: From `MutationParams`.
+        same_region: Both ends must be in one region.
+
+    Returns:
+        (source, target), which are both NOT_FOUND if there is no such pair.
     """
-    chosen, found = (-1, -1), 0
-    for attempt in range(_GUESSES + sources[1] - sources[0]):
+    first_source, sources_end = sources
+    first_target, targets_end = targets
+    n_sources = sources_end - first_source
+    n_connections = genome.count[CONNECTIONS]
+    chosen = (NOT_FOUND, NOT_FOUND)
+    n_found = 0
+    for attempt in range(_GUESSES + n_sources):
         guessing = attempt < _GUESSES
-        source, low, high = sources[0] + attempt - _GUESSES, targets[0], targets[1]
         if guessing:
-            source = sources[0] + below(draft.rng, sources[1] - sources[0])
-            low += below(draft.rng, high - low)
+            source = first_source + random_index(genome.rng, n_sources)
+            low = first_target + random_index(genome.rng, targets_end - first_target)
             high = low + 1
-        marked = False
+        else:
+            source = first_source + attempt - _GUESSES
+            low = first_target
+            high = targets_end
+        ancestors_marked = False
         for target in range(low, high):
-            if local and not _share_region(draft, regions, source, target):
+            if same_region and not _in_same_region(genome, regions, source, target):
                 continue
-            if is_connected(draft.connections, draft.count[CONNECTIONS], source, target):
+            if find_enabled(genome.connections, n_connections, source, target) != NOT_FOUND:
                 continue
-            if source >= draft.n_inputs:
-                if not marked:
-                    mark_ancestors(draft, source)
-                    marked = True
-                if draft.marks[target]:
+            if source >= genome.n_inputs:
+                if not ancestors_marked:
+                    mark_ancestors(genome, source)
+                    ancestors_marked = True
+                if genome.marks[target]:
                     continue
             if guessing:
                 return source, target
-            found += 1
-            if below(draft.rng, found) == 0:
+            n_found += 1
+            if random_index(genome.rng, n_found) == 0:  # reservoir sampling
                 chosen = (source, target)
     return chosen

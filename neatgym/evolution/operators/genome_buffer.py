@@ -2,24 +2,26 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from neatgym.native.jit import helper
 from neatgym.native.pointers import Pointer
 from neatgym.network.genes import UNNUMBERED
-from neatgym.network.phenotype import index_targets
+from neatgym.network.program import index_incoming
 
-# Indices into Draft.count.
-NODES, CONNECTIONS = 0, 1
+# Indices into GenomeBuffer.count.
+NODES = 0
+CONNECTIONS = 1
+
+NOT_FOUND = -1  # in place of an index
+_MAX_WEIGHT = 1e30  # removing nodes multiplies weights, and the products must fit a float32
 
 
-class Draft(NamedTuple):
+class GenomeBuffer(NamedTuple):
     """One genome, in the order that `Genes` describes, with room to grow after its last gene."""
 
     nodes: Pointer
     connections: Pointer
-    count: Pointer  # int64
-    first: Pointer  # int32 scratch, an item for each node and one more
+    count: Pointer  # int64: the numbers of nodes and of connections
+    incoming_start: Pointer  # int32 scratch, an item for each node and one more
     marks: Pointer  # likewise
     stack: Pointer  # likewise
     rng: Pointer
@@ -28,9 +30,10 @@ class Draft(NamedTuple):
 
 
 @helper
-def place_of(connections: Pointer, n_connections: int, source: int, target: int) -> int:
-    """Where the connection between two nodes is, or would go."""
-    low, high = 0, n_connections
+def search_sorted(connections: Pointer, n_connections: int, source: int, target: int) -> int:
+    """The index at which the connection between two nodes is, or would be inserted."""
+    low = 0
+    high = n_connections
     while low < high:
         middle = (low + high) >> 1
         connection = connections[middle]
@@ -44,103 +47,117 @@ def place_of(connections: Pointer, n_connections: int, source: int, target: int)
 
 
 @helper
-def is_connected(connections: Pointer, n_connections: int, source: int, target: int) -> bool:
-    at = place_of(connections, n_connections, source, target)
-    connection = connections[at]
-    return (
-        at < n_connections
-        and connection.source == source
-        and connection.target == target
-        and connection.enabled
-    )
+def find_enabled(connections: Pointer, n_connections: int, source: int, target: int) -> int:
+    """The index of the enabled connection between two nodes, or NOT_FOUND."""
+    index = search_sorted(connections, n_connections, source, target)
+    if index < n_connections:
+        connection = connections[index]
+        if connection.source == source and connection.target == target and connection.enabled:
+            return index
+    return NOT_FOUND
 
 
 @helper
 def connect(connections: Pointer, count: Pointer, source: int, target: int, weight: float) -> None:
-    """Enable a pair with this weight, using its disabled gene if it has one.
+    """Connect two nodes with this weight, using their disabled gene if they have one.
 
-    On a pair that is already enabled, the weights add up.
+    If they are connected already, the weights add up.
     """
-    at = place_of(connections, count[CONNECTIONS], source, target)
-    connection = connections[at]
-    if at == count[CONNECTIONS] or connection.source != source or connection.target != target:
-        for moved in range(count[CONNECTIONS], at, -1):
+    index = search_sorted(connections, count[CONNECTIONS], source, target)
+    connection = connections[index]
+    if index == count[CONNECTIONS] or connection.source != source or connection.target != target:
+        for moved in range(count[CONNECTIONS], index, -1):
             connections[moved] = connections[moved - 1]
         count[CONNECTIONS] += 1
-        connection.source, connection.target, connection.innovation, connection.enabled = (
-            source,
-            target,
-            UNNUMBERED,
-            False,
-        )
+        connection.source = source
+        connection.target = target
+        connection.innovation = UNNUMBERED
+        connection.enabled = False
     total = connection.weight + weight if connection.enabled else weight
-    connection.weight = min(max(total, -1e30), 1e30)  # chains of bypasses must stay within float32
+    connection.weight = min(max(total, -_MAX_WEIGHT), _MAX_WEIGHT)
     connection.enabled = True
 
 
 @helper
-def random_enabled(connections: Pointer, n_connections: int, draw: float) -> tuple[int, int]:
-    """The enabled connection that a uniform draw picks (-1 if there is none), and their number."""
-    enabled = 0
-    for at in range(n_connections):
-        enabled += connections[at].enabled
-    skip = int(draw * enabled)
-    for at in range(n_connections):
-        skip -= connections[at].enabled
-        if skip < 0:
-            return at, enabled
-    return -1, 0
+def count_enabled(connections: Pointer, n_connections: int) -> int:
+    n_enabled = 0
+    for index in range(n_connections):
+        if connections[index].enabled:
+            n_enabled += 1
+    return n_enabled
 
 
 @helper
-def index_draft(draft: Draft) -> None:
+def pick_enabled(connections: Pointer, n_connections: int, draw: float) -> int:
+    """The index of the enabled connection that a draw from [0, 1) picks, or NOT_FOUND."""
+    to_skip = int(draw * count_enabled(connections, n_connections))
+    for index in range(n_connections):
+        if connections[index].enabled:
+            if to_skip == 0:
+                return index
+            to_skip -= 1
+    return NOT_FOUND
+
+
+@helper
+def update_index(genome: GenomeBuffer) -> None:
     """Prepare for `mark_ancestors`. Needed again after connections are added or dropped."""
-    index_targets(draft.connections, draft.count[CONNECTIONS], draft.count[NODES], draft.first)
+    count = genome.count
+    index_incoming(genome.connections, count[CONNECTIONS], count[NODES], genome.incoming_start)
 
 
 @helper
-def mark_ancestors(draft: Draft, node: int) -> None:
-    """Set `marks` to 1 for a node and for all that feeds it: a connection to those would be a cycle.
+def mark_ancestors(genome: GenomeBuffer, node: int) -> None:
+    """Set `marks` to 1 for a node and all that feed it, and to 0 for the others.
 
-    The marks of inputs mean nothing.
+    A connection from `node` to a marked node would close a cycle. The marks of inputs are not
+    kept up, since nothing connects to an input.
     """
-    connections, first, marks, stack = draft.connections, draft.first, draft.marks, draft.stack
-    for other in range(draft.n_inputs, draft.count[NODES]):
+    connections = genome.connections
+    incoming_start = genome.incoming_start
+    marks = genome.marks
+    stack = genome.stack
+    for other in range(genome.n_inputs, genome.count[NODES]):
         marks[other] = 0
-    marks[node], stack[0], depth = 1, node, 1
+    marks[node] = 1
+    stack[0] = node
+    depth = 1
     while depth:
         depth -= 1
         target = stack[depth]
-        for at in range(first[target], first[target + 1]):
-            source = connections[at].source
-            if connections[at].enabled and source >= draft.n_inputs and not marks[source]:
-                marks[source], stack[depth] = 1, source
+        for index in range(incoming_start[target], incoming_start[target + 1]):
+            source = connections[index].source
+            if connections[index].enabled and source >= genome.n_inputs and not marks[source]:
+                marks[source] = 1
+                stack[depth] = source
                 depth += 1
 
 
 @helper
-def keep_marked_nodes(draft: Draft) -> None:
-    """Drop the hidden nodes whose mark is 0, with all their connections."""
-    nodes, connections, place = draft.nodes, draft.connections, draft.marks
-    kept = 0
-    for node in range(draft.count[NODES]):
-        keep = node < draft.n_fixed or place[node] != 0
-        place[node] = kept if keep else -1
-        nodes[kept] = nodes[node]
-        kept += keep
-    if kept == draft.count[NODES]:
+def keep_marked_nodes(genome: GenomeBuffer) -> None:
+    """Drop the hidden nodes whose mark is 0, with all their connections. Overwrites the marks."""
+    nodes = genome.nodes
+    connections = genome.connections
+    new_index = genome.marks
+    n_nodes = 0
+    for node in range(genome.count[NODES]):
+        if node < genome.n_fixed or genome.marks[node]:
+            nodes[n_nodes] = nodes[node]
+            new_index[node] = n_nodes
+            n_nodes += 1
+        else:
+            new_index[node] = NOT_FOUND
+    if n_nodes == genome.count[NODES]:
         return
-    draft.count[NODES] = kept
-    kept = 0
-    for at in range(draft.count[CONNECTIONS]):
-        source, target = place[connections[at].source], place[connections[at].target]
-        connections[kept] = connections[at]
-        connections[kept].source, connections[kept].target = source, target
-        kept += source >= 0 and target >= 0
-    draft.count[CONNECTIONS] = kept
+    genome.count[NODES] = n_nodes
 
-
-@helper
-def pair_key(nodes: Pointer, connection: np.record) -> int:
-    """The ids of a connection's ends as one number, which rises along a genome's connections."""
-    return (np.int64(nodes[connection.target].id) << 32) | nodes[connection.source].id  # type: ignore[attr-defined]
+    n_connections = 0
+    for index in range(genome.count[CONNECTIONS]):
+        source = new_index[connections[index].source]
+        target = new_index[connections[index].target]
+        if source != NOT_FOUND and target != NOT_FOUND:
+            connections[n_connections] = connections[index]
+            connections[n_connections].source = source
+            connections[n_connections].target = target
+            n_connections += 1
+    genome.count[CONNECTIONS] = n_connections

@@ -1,240 +1,283 @@
-"""The mutation operators. Each edits a draft in place, or leaves it alone if it has no move."""
+"""The mutation operators. Each edits a genome in place, or does nothing if it has no legal move.
+
+`settings` and `regions` come from `MutationParams`.
+"""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from neatgym.evolution.innovations import NEXT, number_for
+from neatgym.evolution.innovations import NEXT_NUMBER, number_for
 from neatgym.evolution.operators.free_pairs import free_pair
 from neatgym.evolution.operators.genome_buffer import (
     CONNECTIONS,
     NODES,
-    Draft,
+    NOT_FOUND,
+    GenomeBuffer,
     connect,
-    index_draft,
+    count_enabled,
+    find_enabled,
     keep_marked_nodes,
     mark_ancestors,
-    pair_key,
-    place_of,
-    random_enabled,
+    pick_enabled,
+    search_sorted,
+    update_index,
 )
-from neatgym.evolution.operators.rng import below, normal, uniform, within
+from neatgym.evolution.operators.genome_view import connection_key
+from neatgym.evolution.operators.rng import normal, random, random_index, random_within
 from neatgym.native.jit import helper
-from neatgym.native.pointers import Pointer
+from neatgym.native.pointers import Pointer, Record
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import NO_REGION
 
 _N_ACTIVATIONS = len(ACTIVATIONS)
-_EPSILON = 1e-9
+_EPSILON = 1e-9  # keeps 1 / weight finite
 
 
 @helper
-def _spared(node: Any, focus: int) -> bool:
-    """Whether a node belongs to another region than the one in focus, if there is one."""
+def _outside_focus(node: Record, focus: int) -> bool:
+    """Whether one region is in focus, and the node belongs to another."""
     return focus != NO_REGION and node.region != NO_REGION and node.region != focus
 
 
 @helper
-def shift_weights(draft: Draft, rules: Any, step: float, focus: int) -> None:
-    limit = rules.weight_limit
-    for at in range(draft.count[CONNECTIONS]):
-        connection = draft.connections[at]
-        if _spared(draft.nodes[connection.target], focus):
+def shift_weights(genome: GenomeBuffer, settings: Record, step_scale: float, focus: int) -> None:
+    """Add Gaussian noise to each weight, or now and then draw it anew."""
+    limit = settings.weight_limit
+    for index in range(genome.count[CONNECTIONS]):
+        connection = genome.connections[index]
+        if _outside_focus(genome.nodes[connection.target], focus):
             continue
-        if uniform(draft.rng) < rules.weight_reset_rate * step:
-            connection.weight = within(draft.rng, limit)
+        if random(genome.rng) < settings.weight_reset_rate * step_scale:
+            connection.weight = random_within(genome.rng, limit)
         else:
-            moved = connection.weight + normal(draft.rng) * rules.weight_shift_stddev * step
-            connection.weight = min(max(moved, -limit), limit)
+            noise = normal(genome.rng) * settings.weight_shift_stddev * step_scale
+            connection.weight = min(max(connection.weight + noise, -limit), limit)
 
 
 @helper
-def shift_biases(draft: Draft, rules: Any, step: float, focus: int) -> None:
-    for at in range(draft.n_inputs, draft.count[NODES]):
-        if _spared(draft.nodes[at], focus):
+def shift_biases(genome: GenomeBuffer, settings: Record, step_scale: float, focus: int) -> None:
+    """Add Gaussian noise to the bias of each hidden and output node."""
+    limit = settings.bias_limit
+    for index in range(genome.n_inputs, genome.count[NODES]):
+        node = genome.nodes[index]
+        if _outside_focus(node, focus):
             continue
-        moved = draft.nodes[at].bias + normal(draft.rng) * rules.bias_shift_stddev * step
-        draft.nodes[at].bias = min(max(moved, -rules.bias_limit), rules.bias_limit)
+        noise = normal(genome.rng) * settings.bias_shift_stddev * step_scale
+        node.bias = min(max(node.bias + noise, -limit), limit)
 
 
 @helper
-def add_connection(draft: Draft, rules: Any, regions: Pointer) -> None:
-    index_draft(draft)
-    sources, targets = (0, draft.count[NODES]), (draft.n_inputs, draft.count[NODES])
-    local = rules.n_regions > 0 and uniform(draft.rng) < rules.region_locality
-    source, target = free_pair(draft, sources, targets, regions, local)
-    # Modules start fully wired, so falling back would give them nothing but crossing connections.
-    if source < 0 and local and not rules.modular:
-        source, target = free_pair(draft, sources, targets, regions, False)
-    if source >= 0:
-        connect(
-            draft.connections,
-            draft.count,
-            source,
-            target,
-            within(draft.rng, rules.new_weight_range),
-        )
+def add_connection(genome: GenomeBuffer, settings: Record, regions: Pointer) -> None:
+    """Connect two unconnected nodes with a random weight, preferably within one region."""
+    update_index(genome)
+    sources = (0, genome.count[NODES])
+    targets = (genome.n_inputs, genome.count[NODES])
+    same_region = settings.n_regions > 0 and random(genome.rng) < settings.region_locality
+    source, target = free_pair(genome, sources, targets, regions, same_region)
+    # Regions that own inputs or outputs start fully connected inside. For them, trying again
+    # anywhere would add nothing but connections between regions.
+    if source == NOT_FOUND and same_region and not settings.modular:
+        source, target = free_pair(genome, sources, targets, regions, False)
+    if source != NOT_FOUND:
+        weight = random_within(genome.rng, settings.new_weight_range)
+        connect(genome.connections, genome.count, source, target, weight)
 
 
 @helper
-def remove_connection(draft: Draft) -> None:
-    total, enabled, chosen = 0.0, 0, 0
-    for at in range(draft.count[CONNECTIONS]):
-        if draft.connections[at].enabled:
-            odds = 1.0 / (abs(draft.connections[at].weight) + _EPSILON)
-            total += odds
-            enabled += 1
-            if uniform(draft.rng) * total < odds:
-                chosen = at
-    if enabled > 1:
-        draft.connections[chosen].enabled = False
+def remove_connection(genome: GenomeBuffer) -> None:
+    """Disable a connection, with a probability in proportion to 1 / |weight|, but not the last."""
+    total_odds = 0.0
+    n_enabled = 0
+    chosen = 0
+    for index in range(genome.count[CONNECTIONS]):
+        connection = genome.connections[index]
+        if connection.enabled:
+            odds = 1.0 / (abs(connection.weight) + _EPSILON)
+            total_odds += odds
+            n_enabled += 1
+            if random(genome.rng) * total_odds < odds:  # weighted reservoir sampling
+                chosen = index
+    if n_enabled > 1:
+        genome.connections[chosen].enabled = False
 
 
 @helper
-def _inherited_region(draft: Draft, rules: Any, source: int, target: int) -> int:
+def _inherited_region(genome: GenomeBuffer, settings: Record, source: int, target: int) -> int:
+    """The region of a node between these two: a hidden end's, else either end's, else any."""
     for hidden in (True, False):
         for end in (target, source):
-            if (end >= draft.n_fixed) == hidden and draft.nodes[end].region != NO_REGION:
-                return draft.nodes[end].region
-    return below(draft.rng, rules.n_regions)
+            if (end >= genome.n_fixed) == hidden and genome.nodes[end].region != NO_REGION:
+                return genome.nodes[end].region
+    return random_index(genome.rng, settings.n_regions)
 
 
 @helper
-def add_node(draft: Draft, rules: Any, regions: Pointer, splits: Pointer) -> None:
-    nodes, connections, count = draft.nodes, draft.connections, draft.count
-    at, _ = random_enabled(connections, count[CONNECTIONS], uniform(draft.rng))
-    if at < 0:
+def add_node(genome: GenomeBuffer, settings: Record, regions: Pointer, splits: Pointer) -> None:
+    """Split a connection: a weight of 1 leads into the new node, and the old weight out of it.
+
+    `splits` is the table of `InnovationTracker.splits`, which gives the node its id.
+    """
+    nodes = genome.nodes
+    connections = genome.connections
+    count = genome.count
+    chosen = pick_enabled(connections, count[CONNECTIONS], random(genome.rng))
+    if chosen == NOT_FOUND:
         return
-    split = connections[at]
+    split = connections[chosen]
     split.enabled = False
-    region, activation = NO_REGION, rules.hidden_activation
-    if rules.n_regions:
-        region = _inherited_region(draft, rules, np.int64(split.source), np.int64(split.target))
+
+    region = NO_REGION
+    activation = settings.hidden_activation
+    if settings.n_regions:
+        region = _inherited_region(genome, settings, np.int64(split.source), np.int64(split.target))
         activation = regions[region].activation
-    identity = number_for(splits, pair_key(nodes, split))
-    for other in range(draft.n_fixed, count[NODES]):
-        if nodes[other].id == identity:  # this genome has split the pair before
-            identity = splits[NEXT]
-            splits[NEXT] += 1
-    place = count[NODES]
-    while nodes[place - 1].id > identity:
-        nodes[place] = nodes[place - 1]
-        place -= 1
+    node_id = number_for(splits, connection_key(nodes, split))
+    for other in range(genome.n_fixed, count[NODES]):
+        if nodes[other].id == node_id:  # this genome has split the same connection before
+            node_id = splits[NEXT_NUMBER]
+            splits[NEXT_NUMBER] += 1
+
+    # Insert the node in order of id, which moves the later nodes up by one.
+    node = count[NODES]
+    while nodes[node - 1].id > node_id:
+        nodes[node] = nodes[node - 1]
+        node -= 1
     count[NODES] += 1
-    node = nodes[place]
-    node.id, node.region, node.activation, node.bias = identity, region, activation, 0.0
-    for other in range(count[CONNECTIONS]):
-        connections[other].source += connections[other].source >= place
-        connections[other].target += connections[other].target >= place
-    source, target, weight = np.int64(split.source), np.int64(split.target), split.weight
-    connect(connections, count, source, place, 1.0)
-    connect(connections, count, place, target, weight)
+    nodes[node].id = node_id
+    nodes[node].region = region
+    nodes[node].activation = activation
+    nodes[node].bias = 0.0
+    for index in range(count[CONNECTIONS]):
+        connection = connections[index]
+        if connection.source >= node:
+            connection.source += 1
+        if connection.target >= node:
+            connection.target += 1
+
+    # Read the split gene first: `connect` moves the genes that `split` points into.
+    source = np.int64(split.source)
+    target = np.int64(split.target)
+    weight = split.weight
+    connect(connections, count, source, node, 1.0)
+    connect(connections, count, node, target, weight)
 
 
 @helper
-def remove_node(draft: Draft) -> None:
-    connections, count = draft.connections, draft.count
-    if count[NODES] == draft.n_fixed:
+def remove_node(genome: GenomeBuffer) -> None:
+    """Remove a hidden node, and bypass each path through it with the product of its weights."""
+    connections = genome.connections
+    count = genome.count
+    if count[NODES] == genome.n_fixed:
         return
-    node = draft.n_fixed + below(draft.rng, count[NODES] - draft.n_fixed)
-    feeders = place_of(connections, count[CONNECTIONS], 0, node + 1) - place_of(
-        connections, count[CONNECTIONS], 0, node
-    )
-    for target in range(draft.n_inputs, count[NODES]):
-        at = place_of(connections, count[CONNECTIONS], node, target)
-        out = connections[at]
-        if at < count[CONNECTIONS] and out.source == node and out.target == target and out.enabled:
-            weight = out.weight
-            for feeder in range(
-                feeders
-            ):  # each bypass moves the connections, so look them up again
-                into = connections[place_of(connections, count[CONNECTIONS], 0, node) + feeder]
-                if into.enabled:
-                    connect(connections, count, np.int64(into.source), target, into.weight * weight)
+    node = genome.n_fixed + random_index(genome.rng, count[NODES] - genome.n_fixed)
+    incoming_end = search_sorted(connections, count[CONNECTIONS], 0, node + 1)
+    n_incoming = incoming_end - search_sorted(connections, count[CONNECTIONS], 0, node)
+    for target in range(genome.n_inputs, count[NODES]):
+        outgoing = find_enabled(connections, count[CONNECTIONS], node, target)
+        if outgoing == NOT_FOUND:
+            continue
+        outgoing_weight = connections[outgoing].weight
+        for offset in range(n_incoming):
+            # Each bypass moves the genes, so search again.
+            incoming = connections[search_sorted(connections, count[CONNECTIONS], 0, node) + offset]
+            if incoming.enabled:
+                weight = incoming.weight * outgoing_weight
+                connect(connections, count, np.int64(incoming.source), target, weight)
     for other in range(count[NODES]):
-        draft.marks[other] = other != node
-    keep_marked_nodes(draft)
+        genome.marks[other] = 1
+    genome.marks[node] = 0
+    keep_marked_nodes(genome)
 
 
 @helper
-def rewire(draft: Draft, regions: Pointer) -> None:
-    connections, n_connections, n_nodes = (
-        draft.connections,
-        draft.count[CONNECTIONS],
-        draft.count[NODES],
-    )
-    first, _ = random_enabled(connections, n_connections, uniform(draft.rng))
-    if first < 0:
+def rewire(genome: GenomeBuffer, regions: Pointer) -> None:
+    """Move one end of a connection to another node, and keep its weight.
+
+    If that end cannot move, try the same end of each other connection, and then their other ends.
+    """
+    connections = genome.connections
+    n_connections = genome.count[CONNECTIONS]
+    n_nodes = genome.count[NODES]
+    first = pick_enabled(connections, n_connections, random(genome.rng))
+    if first == NOT_FOUND:
         return
-    index_draft(draft)
-    source_first = uniform(draft.rng) < 0.5
-    stuck = np.int64(-1)  # connections into one target have the same choice of new sources
+    update_index(genome)
+    sources_first = random(genome.rng) < 0.5
+    full_target = np.int64(NOT_FOUND)  # has no free source, so its other connections are skipped
     for attempt in range(2 * n_connections):
-        at = (first + attempt) % n_connections
-        source, target = np.int64(connections[at].source), np.int64(connections[at].target)
-        move_source = source_first == (attempt < n_connections)
-        if not connections[at].enabled or (move_source and target == stuck):
+        index = (first + attempt) % n_connections
+        source = np.int64(connections[index].source)
+        target = np.int64(connections[index].target)
+        move_source = sources_first if attempt < n_connections else not sources_first
+        if not connections[index].enabled or (move_source and target == full_target):
             continue
         sources = (0, n_nodes) if move_source else (source, source + 1)
-        targets = (target, target + 1) if move_source else (draft.n_inputs, n_nodes)
-        new_source, new_target = free_pair(draft, sources, targets, regions, False)
-        if new_source >= 0:
-            weight = connections[at].weight
-            draft.count[CONNECTIONS] -= 1
-            for moved in range(at, n_connections - 1):
+        targets = (target, target + 1) if move_source else (genome.n_inputs, n_nodes)
+        new_source, new_target = free_pair(genome, sources, targets, regions, False)
+        if new_source != NOT_FOUND:
+            weight = connections[index].weight
+            for moved in range(index, n_connections - 1):
                 connections[moved] = connections[moved + 1]
-            connect(connections, draft.count, new_source, new_target, weight)
+            genome.count[CONNECTIONS] -= 1
+            connect(connections, genome.count, new_source, new_target, weight)
             return
         if move_source:
-            stuck = target
+            full_target = target
 
 
 @helper
-def change_activation(draft: Draft) -> None:
-    hidden = draft.count[NODES] - draft.n_fixed
-    if hidden:
-        node = draft.nodes[draft.n_fixed + below(draft.rng, hidden)]
-        other = node.activation + 1 + below(draft.rng, _N_ACTIVATIONS - 1)
-        node.activation = other % _N_ACTIVATIONS
+def change_activation(genome: GenomeBuffer) -> None:
+    """Give a hidden node one of the other activation functions."""
+    n_hidden = genome.count[NODES] - genome.n_fixed
+    if n_hidden:
+        node = genome.nodes[genome.n_fixed + random_index(genome.rng, n_hidden)]
+        offset = 1 + random_index(genome.rng, _N_ACTIVATIONS - 1)
+        node.activation = (node.activation + offset) % _N_ACTIVATIONS
 
 
 @helper
-def toggle_connection(draft: Draft) -> None:
-    n_connections = draft.count[CONNECTIONS]
-    _, enabled = random_enabled(draft.connections, n_connections, 0.0)
-    index_draft(draft)
-    first = below(draft.rng, n_connections)
+def toggle_connection(genome: GenomeBuffer) -> None:
+    """Switch one connection on or off, but close no cycle and leave at least one enabled."""
+    n_connections = genome.count[CONNECTIONS]
+    n_enabled = count_enabled(genome.connections, n_connections)
+    update_index(genome)
+    first = random_index(genome.rng, n_connections)
     for attempt in range(n_connections):
-        connection = draft.connections[(first + attempt) % n_connections]
-        mark_ancestors(draft, np.int64(connection.source))
-        if enabled > 1 if connection.enabled else not draft.marks[connection.target]:
+        connection = genome.connections[(first + attempt) % n_connections]
+        if connection.enabled:
+            allowed = n_enabled > 1
+        else:
+            mark_ancestors(genome, np.int64(connection.source))
+            allowed = not genome.marks[connection.target]
+        if allowed:
             connection.enabled = not connection.enabled
             return
 
 
 @helper
-def mutate(draft: Draft, rules: Any, regions: Pointer, splits: Pointer) -> None:
-    """Draw each operator on its own."""
-    rng = draft.rng
-    step = math.exp(-uniform(rng) * math.log(rules.step_spread))
-    focused = rules.n_regions > 0 and uniform(rng) < rules.region_focus
-    focus = below(rng, rules.n_regions) if focused else NO_REGION
-    if uniform(rng) < rules.weight_shift:
-        shift_weights(draft, rules, step, focus)
-    if uniform(rng) < rules.bias_shift:
-        shift_biases(draft, rules, step, focus)
-    if uniform(rng) < rules.add_connection:
-        add_connection(draft, rules, regions)
-    if uniform(rng) < rules.remove_connection:
-        remove_connection(draft)
-    if uniform(rng) < rules.add_node:
-        add_node(draft, rules, regions, splits)
-    if uniform(rng) < rules.remove_node:
-        remove_node(draft)
-    if uniform(rng) < rules.rewire:
-        rewire(draft, regions)
-    if uniform(rng) < rules.change_activation:
-        change_activation(draft)
-    if uniform(rng) < rules.toggle_connection:
-        toggle_connection(draft)
+def mutate(genome: GenomeBuffer, settings: Record, regions: Pointer, splits: Pointer) -> None:
+    """Apply each operator with its own probability, independently of the others."""
+    rng = genome.rng
+    step_scale = math.exp(-random(rng) * math.log(settings.step_spread))  # log-uniform, up to 1
+    focus = NO_REGION
+    if settings.n_regions > 0 and random(rng) < settings.region_focus:
+        focus = random_index(rng, settings.n_regions)
+    if random(rng) < settings.weight_shift:
+        shift_weights(genome, settings, step_scale, focus)
+    if random(rng) < settings.bias_shift:
+        shift_biases(genome, settings, step_scale, focus)
+    if random(rng) < settings.add_connection:
+        add_connection(genome, settings, regions)
+    if random(rng) < settings.remove_connection:
+        remove_connection(genome)
+    if random(rng) < settings.add_node:
+        add_node(genome, settings, regions, splits)
+    if random(rng) < settings.remove_node:
+        remove_node(genome)
+    if random(rng) < settings.rewire:
+        rewire(genome, regions)
+    if random(rng) < settings.change_activation:
+        change_activation(genome)
+    if random(rng) < settings.toggle_connection:
+        toggle_connection(genome)

@@ -1,6 +1,6 @@
-"""The breeding settings as records that compiled code can read."""
+"""The settings of mutation and crossover, as records that compiled code can read."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,21 +10,26 @@ from neatgym.network.activations import ACTIVATIONS
 REGION = np.dtype([("activation", "i8"), ("owns_inputs", "i8")])
 
 
-class Rules(NamedTuple):
-    settings: np.ndarray  # one record: [mutation], [crossover] and the fields of `rules_for`
-    regions: np.ndarray  # REGION
+class MutationParams(NamedTuple):
+    """The operators take the record as `settings`, and a pointer to the regions as `regions`."""
 
+    settings: np.ndarray  # one record: the keys of [mutation] and [crossover], and those below
+    regions: np.ndarray  # REGION (n_regions,)
 
-def rules_for(config: Config) -> Rules:
-    crossover = config.crossover
-    values = {
-        **config.mutation.model_dump(),
-        **crossover.model_dump(exclude={"unmatched"}),
-        "unmatched_from_both": int(crossover.unmatched == "random"),
-        "hidden_activation": ACTIVATIONS.index(config.network.hidden_activation),
-        "n_regions": len(config.regions),
-        "modular": int(any(region.inputs or region.outputs for region in config.regions)),
-    }
-    fields = [(name, "i8" if isinstance(value, int) else "f8") for name, value in values.items()]
-    regions = [(ACTIVATIONS.index(r.activation), bool(r.inputs)) for r in config.regions]
-    return Rules(np.array([tuple(values.values())], fields), np.array(regions, REGION))
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        values = {
+            **config.mutation.model_dump(),
+            **config.crossover.model_dump(exclude={"unmatched"}),
+            "unmatched_from_both": config.crossover.unmatched == "random",
+            "hidden_activation": ACTIVATIONS.index(config.network.hidden_activation),
+            "n_regions": len(config.regions),
+            "modular": any(region.inputs or region.outputs for region in config.regions),
+        }
+        fields = [
+            (name, "i8" if isinstance(value, int) else "f8") for name, value in values.items()
+        ]
+        regions = [
+            (ACTIVATIONS.index(region.activation), bool(region.inputs)) for region in config.regions
+        ]
+        return cls(np.array([tuple(values.values())], fields), np.array(regions, REGION))

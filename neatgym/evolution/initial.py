@@ -1,0 +1,108 @@
+"""The first generation: minimal genomes with random weights, or mutated copies of a given one."""
+
+import numpy as np
+
+from neatgym.config import Config
+from neatgym.errors import InputError
+from neatgym.evolution.breeding import asexual_plan, breed
+from neatgym.evolution.genome import Genome
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.operators.params import MutationParams
+from neatgym.evolution.regions import fixed_node_regions
+from neatgym.network.activations import ACTIVATIONS, LINEAR
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
+
+MAX_FIRST_CONNECTIONS = 200_000_000  # about 5 GB of genes
+
+
+def random_generation(
+    config: Config, n_inputs: int, n_outputs: int, rng: np.random.Generator
+) -> tuple[Genes, InnovationTracker]:
+    """Copies of the initial genome with random weights, and the tracker that numbered them."""
+    first = initial_genome(config, n_inputs, n_outputs)
+    tracker = InnovationTracker.from_genome(first)
+    tracker.innovations.number_connections(first)
+    size = config.population.size
+    genes = Genes.repeat(first.nodes, first.connections, n_inputs, n_outputs, size)
+    limit = config.mutation.new_weight_range
+    genes.connections["weight"] = rng.uniform(-limit, limit, len(genes.connections))
+    return genes, tracker
+
+
+def generation_from(
+    genome: Genome, config: Config, rng: np.random.Generator
+) -> tuple[Genes, InnovationTracker]:
+    """A genome followed by mutated copies of it, and the tracker that numbered them.
+
+    The genome's node ids and innovation numbers are another population's, so it gets new ones.
+    """
+    first = genome.genes_under(config)
+    first.nodes["id"] = np.arange(len(first.nodes))
+    first.connections["innovation"] = UNNUMBERED
+    if not config.regions:
+        first.nodes["region"] = NO_REGION
+    tracker = InnovationTracker.from_genome(first)
+    tracker.innovations.number_connections(first)
+    plan = asexual_plan(np.zeros(config.population.size, np.int64), rng)
+    plan["unmutated"][0] = True
+    return breed(first, plan, MutationParams.from_config(config), tracker), tracker
+
+
+def initial_genome(config: Config, n_inputs: int, n_outputs: int) -> Genes:
+    """The structure that a random first generation shares, with every weight 0.
+
+    Without regions, every input is connected to every output, as in the NEAT paper.
+
+    Raises:
+        InputError: If a population of such genomes would be too large.
+    """
+    nodes = _initial_nodes(config, n_inputs, n_outputs)
+    blocks = _connected_blocks(config, nodes["region"], n_inputs, n_outputs)
+    n_connections = sum(len(sources) * len(targets) for sources, targets in blocks)
+    if n_connections * config.population.size > MAX_FIRST_CONNECTIONS:
+        raise InputError(
+            f"{config.population.size:,} genomes of {n_connections:,} connections exceed the "
+            f"limit of {MAX_FIRST_CONNECTIONS:,} in a first generation. Lower population.size."
+        )
+    # As target * len(nodes) + source, the pairs sort into the order that `Genes` needs.
+    pairs = [np.add.outer(targets * len(nodes), sources).ravel() for sources, targets in blocks]
+    sorted_pairs = np.sort(np.concatenate(pairs))
+    connections = np.zeros(n_connections, CONNECTION)
+    connections["target"], connections["source"] = np.divmod(sorted_pairs, len(nodes))
+    connections["innovation"] = UNNUMBERED
+    connections["enabled"] = True
+    return Genes.repeat(nodes, connections, n_inputs, n_outputs)
+
+
+def _initial_nodes(config: Config, n_inputs: int, n_outputs: int) -> np.ndarray:
+    """The inputs, the outputs, and the hidden nodes that the regions start with."""
+    n_fixed = n_inputs + n_outputs
+    region_sizes = [region.nodes for region in config.regions]
+    region_activations = [ACTIVATIONS.index(region.activation) for region in config.regions]
+    nodes = np.zeros(n_fixed + sum(region_sizes), NODE)
+    nodes["id"] = np.arange(len(nodes))
+    nodes["region"][:n_fixed] = fixed_node_regions(config, n_inputs, n_outputs)
+    nodes["region"][n_fixed:] = np.repeat(np.arange(len(region_sizes)), region_sizes)
+    nodes["activation"][:n_inputs] = LINEAR
+    nodes["activation"][n_inputs:n_fixed] = ACTIVATIONS.index(config.network.output_activation)
+    nodes["activation"][n_fixed:] = np.repeat(region_activations, region_sizes)
+    return nodes
+
+
+def _connected_blocks(
+    config: Config, node_regions: np.ndarray, n_inputs: int, n_outputs: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Pairs of (sources, targets), in which every source is connected to every target."""
+    n_fixed = n_inputs + n_outputs
+    inputs = np.arange(n_inputs)
+    outputs = np.arange(n_inputs, n_fixed)
+    blocks = [(inputs, outputs[node_regions[outputs] == NO_REGION])]
+    for index, region in enumerate(config.regions):
+        hidden = n_fixed + np.flatnonzero(node_regions[n_fixed:] == index)
+        own_outputs = outputs[region.outputs]
+        visible_inputs = inputs
+        if region.inputs:
+            visible_inputs = inputs[np.isin(node_regions[inputs], (index, NO_REGION))]
+        blocks.append((visible_inputs, np.concatenate((own_outputs, hidden))))
+        blocks.append((hidden, own_outputs if region.outputs else outputs))
+    return blocks
