@@ -1,11 +1,15 @@
-"""The kernel that plays episodes of a compiled environment, networks included.
+"""The kernel that runs episodes of a compiled environment, networks included.
 
-Lanes hold (network, episode) jobs in order, so those of one network lie side by side and share a
-forward pass, while the environment steps all lanes at once. Whenever a vector's worth of lanes
-has finished, the rest close ranks and new jobs fill the end.
+A job is one network on one episode. Jobs fill the SIMD lanes in order, so those of one network
+lie side by side and share a forward pass, while the environment steps all lanes at once.
+Whenever a vector's worth of lanes has finished, the live lanes move to the front and new jobs
+fill the rest.
+
+Before a step, the world's TERMINATED row is 0 in every live lane. It is set to 1 in every other
+lane, so an environment that skips those lanes is never stepped after an episode's end.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -14,135 +18,196 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from neatgym.compiler.fusion import OBSERVATION, REWARD, SIGNATURE, STREAM, TERMINATED
+from neatgym.native.aliases import (
+    Builder,
+    Context,
+    Implementation,
+    NumbaType,
+    Signature,
+    TypingContext,
+    Value,
+    Values,
+)
 from neatgym.native.jit import helper, inlined, kernel
 from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, nonzero_lanes
 from neatgym.native.pointers import Pointer, fetch_add, pointer, viewed
 from neatgym.network.control import decode_outputs, scale_inputs
 from neatgym.network.forward import forward
 
-# Rows of a thread's int64 ledger. Each lane has a column in the first four.
-_JOB, _PROGRAM, _STARTED, _TOTAL, _RUNS = (row * ROW for row in range(5))
-LEDGER_ROWS = 5
-_ONE = np.uint64(1)
+# The rows of a thread's int64 lane table, as offsets. Each lane has a column in the first four.
+_JOB = 0 * ROW
+_PROGRAM = 1 * ROW  # where the lane's network starts in the code
+_FIRST_STEP = 2 * ROW  # the thread's step count when the episode started
+_RETURN = 3 * ROW  # the sum of its rewards so far, as float64 bits
+_BATCH_START = 4 * ROW  # the first lane of each batch: adjacent lanes that have one network
+LANE_TABLE_ROWS = 5
+
+_QUEUE_END = 1  # index into Work.queue
+_ONE = np.uint64(1)  # with a plain 1, numba would not keep a bit mask unsigned
 
 
 class Work(NamedTuple):
     """What the threads share. Job j is network j // len(starts) on episode j % len(starts)."""
 
-    code: np.ndarray
-    program_start: np.ndarray
+    code: np.ndarray  # Networks.code
+    program_start: np.ndarray  # Networks.start
     table: np.ndarray  # from `control_table`
-    params: np.ndarray
+    params: np.ndarray  # float32: the environment's parameters
     starts: np.ndarray  # uint32 (episodes, rows): each one's world after reset, from STREAM on
-    queue: np.ndarray  # int64: the next job that no thread has claimed, and where to stop
-    returns: np.ndarray  # flat, by job
-    lengths: np.ndarray
-    advance: int  # address of the environment's function
-    limit: int  # steps in an episode
+    queue: np.ndarray  # int64 (2,): the next job that no thread has claimed, and where to stop
+    returns: np.ndarray  # float64 (jobs,), filled in
+    lengths: np.ndarray  # int64 (jobs,), filled in
+    advance: int  # the address of the environment's function
+    limit: int  # the most steps in an episode
 
 
 @intrinsic
-def _call(_: Any, address: Any, world: Any, params: Any, count: Any, resetting: Any) -> tuple:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(args[0].type, [arg.type for arg in args[1:]])
-        return builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
+def _call_advance(
+    _: TypingContext,
+    address: NumbaType,
+    world: NumbaType,
+    params: NumbaType,
+    count: NumbaType,
+    resetting: NumbaType,
+) -> Implementation:
+    """Call the environment's C function at `address`. It returns 0 if it raised."""
+
+    def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+        callee, *arguments = args
+        function_type = ir.FunctionType(ir.IntType(64), [value.type for value in arguments])
+        return builder.call(builder.inttoptr(callee, function_type.as_pointer()), arguments)
 
     return types.int64(types.int64, *SIGNATURE.args), build
 
 
 @inlined
-def _tally(lane: int, world: Pointer, ledger: Pointer) -> None:
-    viewed(ledger, np.float64)[_TOTAL + lane] += world[REWARD * ROW + lane]
+def _add_reward(lane: int, world: Pointer, lane_table: Pointer) -> None:
+    viewed(lane_table, np.float64)[_RETURN + lane] += world[REWARD * ROW + lane]
 
 
 @inlined
-def _overdue(ledger: Pointer, alive: np.uint64, latest_start: int) -> np.uint64:
-    """The live lanes that started at or before a tick. The oldest are always the lowest."""
-    younger = alive
-    while younger and ledger[_STARTED + np.int64(trailing_zeros(younger))] <= latest_start:
-        younger &= younger - _ONE
-    return alive ^ younger
+def _truncated_lanes(lane_table: Pointer, live: np.uint64, latest_start: int) -> np.uint64:
+    """The live lanes that started at or before a step. The oldest lanes are always the lowest."""
+    younger = live
+    while younger and lane_table[_FIRST_STEP + np.int64(trailing_zeros(younger))] <= latest_start:
+        younger &= younger - _ONE  # clears the lowest bit
+    return live ^ younger
 
 
 @helper
-def _close_ranks(world: Pointer, ledger: Pointer, n_rows: int, alive: np.uint64) -> int:
+def _compact_lanes(state: Pointer, lane_table: Pointer, n_rows: int, live: np.uint64) -> int:
     """Move the live lanes to the front, in order, and return their number."""
     count = 0
-    while alive:
-        lane = np.int64(trailing_zeros(alive))
-        alive &= alive - _ONE
+    while live:
+        lane = np.int64(trailing_zeros(live))
+        live &= live - _ONE
         if lane != count:
             for row in range(0, n_rows * ROW, ROW):
-                world[row + count] = world[row + lane]
-            for row in range(0, _RUNS, ROW):
-                ledger[row + count] = ledger[row + lane]
+                state[row + count] = state[row + lane]
+            for row in range(0, _BATCH_START, ROW):
+                lane_table[row + count] = lane_table[row + lane]
         count += 1
     return count
 
 
 @helper
-def _find_runs(ledger: Pointer, count: int) -> int:
-    """Note the lane at which each network's run of lanes starts, and return the number of runs."""
-    n_runs = 1
-    ledger[_RUNS] = 0
+def _find_batches(lane_table: Pointer, count: int) -> int:
+    """Fill the _BATCH_START row, ending it with `count`, and return the number of batches."""
+    lane_table[_BATCH_START] = 0
+    n_batches = 1
     for lane in range(1, count):
-        ledger[_RUNS + n_runs] = lane
-        n_runs += ledger[_PROGRAM + lane] != ledger[_PROGRAM + lane - 1]
-    ledger[_RUNS + n_runs] = count
-    return n_runs
+        # Always store, and count only at a new network: a branch here is often mispredicted.
+        lane_table[_BATCH_START + n_batches] = lane
+        n_batches += 1 if lane_table[_PROGRAM + lane] != lane_table[_PROGRAM + lane - 1] else 0
+    lane_table[_BATCH_START + n_batches] = count
+    return n_batches
 
 
 @kernel
-def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, book: np.ndarray) -> int:
-    """Play jobs until the queue is empty.
+def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows: np.ndarray) -> int:
+    """Run jobs until the queue is empty. Each thread calls this with scratch of its own.
 
-    Returns the steps that all lanes took, idle ones included, or -1 if the environment raised.
+    Args:
+        work: The jobs, and the arrays for their results.
+        world_rows: Scratch from `lanes.rows`, with the environment's rows.
+        value_rows: Scratch from `lanes.rows`, with a row for each node of the largest network.
+        lane_rows: Scratch for the lane table: int64 (LANE_TABLE_ROWS * ROW,).
+
+    Returns:
+        The steps that all lanes took, idle ones included, or -1 if the environment raised.
     """
-    world, values, ledger = pointer(world_rows), pointer(value_rows), pointer(book)
-    table, code, queue = pointer(work.table), pointer(work.code), pointer(work.queue)
-    n_episodes, n_rows = work.starts.shape
-    carried, actions = viewed(world + STREAM * ROW, np.uint32), world + (STREAM + n_rows) * ROW
-    job = claimed = count = n_runs = lane_steps = tick = 0
-    alive, idle, more = np.uint64(0), VECTOR, True
+    world = pointer(world_rows)
+    values = pointer(value_rows)
+    lane_table = pointer(lane_rows)
+    table = pointer(work.table)
+    code = pointer(work.code)
+    queue = pointer(work.queue)
+    n_episodes, n_state_rows = work.starts.shape
+    state = viewed(world + STREAM * ROW, np.uint32)  # the rows that last from step to step
+    actions = world + (STREAM + n_state_rows) * ROW
+    terminated = world + TERMINATED * ROW
+
+    job = 0
+    claimed_end = 0  # this thread has claimed the jobs from `job` up to here
+    jobs_left = True
+    count = 0  # lanes in use, finished ones included
+    live = np.uint64(0)  # a bit for each lane whose episode goes on
+    n_finished = 0
+    n_batches = 0
+    step = 0
+    lane_steps = 0
     while True:
-        if idle >= VECTOR or not alive:
-            count = _close_ranks(carried, ledger, n_rows, alive)
-            while more and count < LANES:
-                if job == claimed:
+        # Replace finished lanes with new jobs.
+        if n_finished >= VECTOR or not live:
+            count = _compact_lanes(state, lane_table, n_state_rows, live)
+            while jobs_left and count < LANES:
+                if job == claimed_end:
                     job = fetch_add(queue, VECTOR)
-                    claimed = min(job + VECTOR, queue[1])
-                    more = job < claimed
+                    claimed_end = min(job + VECTOR, queue[_QUEUE_END])
+                    jobs_left = job < claimed_end
                     continue
                 network = job // n_episodes
-                start = pointer(work.starts) + (job - network * n_episodes) * n_rows
-                for row in range(n_rows):
-                    carried[row * ROW + count] = start[row]
-                ledger[_JOB + count], ledger[_PROGRAM + count] = job, work.program_start[network]
-                ledger[_STARTED + count], ledger[_TOTAL + count] = tick, 0
-                job, count = job + 1, count + 1
+                episode = job - network * n_episodes
+                start = pointer(work.starts) + episode * n_state_rows
+                for row in range(n_state_rows):
+                    state[row * ROW + count] = start[row]
+                lane_table[_JOB + count] = job
+                lane_table[_PROGRAM + count] = work.program_start[network]
+                lane_table[_FIRST_STEP + count] = step
+                lane_table[_RETURN + count] = 0
+                job += 1
+                count += 1
             if not count:
                 return lane_steps
-            n_runs = _find_runs(ledger, count)
-            alive, idle = ~np.uint64(0) >> np.uint64(LANES - count), 0
+            for lane in range(ROW):
+                terminated[lane] = np.float32(0.0) if lane < count else np.float32(1.0)
+            n_batches = _find_batches(lane_table, count)
+            live = ~np.uint64(0) >> np.uint64(LANES - count)
+            n_finished = 0
 
+        # Choose the actions, and step the environment.
         scale_inputs(table, world + OBSERVATION * ROW, values, count)
-        for run in range(n_runs):
-            lane = ledger[_RUNS + run]
-            forward(code + ledger[_PROGRAM + lane], values + lane, ledger[_RUNS + run + 1] - lane)
+        for batch in range(n_batches):
+            lane = lane_table[_BATCH_START + batch]
+            batch_size = lane_table[_BATCH_START + batch + 1] - lane
+            forward(code + lane_table[_PROGRAM + lane], values + lane, batch_size)
         decode_outputs(table, values, actions, count)
-        if not _call(work.advance, world, pointer(work.params), count, 0):
+        if not _call_advance(work.advance, world, pointer(work.params), count, 0):
             return -1
         for lane in range(0, count, VECTOR):
-            each_lane(_tally, (world + lane, ledger + lane))
+            each_lane(_add_reward, (world + lane, lane_table + lane))
             lane_steps += VECTOR
+        step += 1
 
-        tick += 1
-        ended = nonzero_lanes(world + TERMINATED * ROW) & alive
-        ended |= _overdue(ledger, alive, tick - work.limit)
-        alive ^= ended
+        # Record the episodes that have ended.
+        ended = nonzero_lanes(terminated) & live
+        ended |= _truncated_lanes(lane_table, live, step - work.limit)
+        live ^= ended
         while ended:
-            lane = np.int64(trailing_zeros(ended))
+            ended_lane = np.int64(trailing_zeros(ended))
             ended &= ended - _ONE
-            idle += 1
-            pointer(work.returns)[ledger[_JOB + lane]] = viewed(ledger, np.float64)[_TOTAL + lane]
-            pointer(work.lengths)[ledger[_JOB + lane]] = tick - ledger[_STARTED + lane]
+            terminated[ended_lane] = 1.0
+            n_finished += 1
+            column = lane_table + ended_lane
+            pointer(work.returns)[column[_JOB]] = viewed(column, np.float64)[_RETURN]
+            pointer(work.lengths)[column[_JOB]] = step - column[_FIRST_STEP]

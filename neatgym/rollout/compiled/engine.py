@@ -12,7 +12,7 @@ from neatgym.compiler.sim import Sim
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.native.lanes import LANES, ROW, rows
 from neatgym.network.networks import Networks
-from neatgym.rollout.compiled.driver import LEDGER_ROWS, Work, drive
+from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, drive
 from neatgym.rollout.engine import UNCUT, Episodes, Poll
 from neatgym.rollout.survey import SURVEY_STEPS
 
@@ -85,7 +85,7 @@ class CompiledEngine:
         )
 
         def share() -> int:
-            ledger = np.zeros(LEDGER_ROWS * ROW, np.int64)
+            ledger = np.zeros(LANE_TABLE_ROWS * ROW, np.int64)
             return drive(work, rows(len(self._world.rows)), rows(networks.n_rows), ledger)
 
         cost = work.limit * (100 + len(networks.code) / len(networks))
