@@ -4,6 +4,8 @@ The checks work on whole arrays, so they serve one genome and a large population
 raises an InputError whose message starts with `origin`.
 """
 
+from typing import NoReturn
+
 import numpy as np
 
 from neatgym.errors import InputError
@@ -19,29 +21,42 @@ def require_in_range(
     values: np.ndarray, low: float, end: float | np.ndarray, what: str, origin: str
 ) -> None:
     """Require low <= values < end, which NaN fails. `what` names one of the values."""
+    values = np.ascontiguousarray(values)  # one field of a record array is slow to scan twice
     if not ((values >= low) & (values < end)).all():
         raise InputError(f"{origin}: {what} is out of range.")
 
 
 def check_nodes(genes: Genes, origin: str) -> None:
     """Require finite biases, and in each genome rising ids that count from 0 up to the outputs."""
-    ids = genes.nodes["id"].astype(np.int64)
-    index_in_genome = np.arange(len(ids)) - np.repeat(
-        genes.node_start[:-1], np.diff(genes.node_start)
-    )
-    id_steps = np.where(index_in_genome > 0, np.diff(ids, prepend=0), 1)
-    if (id_steps == 0).any():
-        raise InputError(f"{origin}: node id {ids[id_steps == 0][0]} occurs twice.")
-    is_fixed = index_in_genome < genes.n_inputs + genes.n_outputs
-    if (is_fixed & (ids != index_in_genome)).any():
+    ids = genes.nodes["id"].copy()  # contiguous, which is quicker to scan
+    in_same_genome = np.ones(len(ids) - 1, bool)  # of each node and the next
+    in_same_genome[genes.node_start[1:-1] - 1] = False
+    repeated = in_same_genome & (ids[1:] == ids[:-1])
+    if repeated.any():
+        raise InputError(f"{origin}: node id {ids[repeated.argmax()]} occurs twice.")
+    fixed_ids = np.arange(genes.n_inputs + genes.n_outputs)
+    if (ids[genes.node_start[:-1, None] + fixed_ids] != fixed_ids).any():
         raise InputError(f"{origin}: {FIXED_IDS_RULE}.")
-    if (id_steps < 0).any():
+    if (in_same_genome & (ids[1:] < ids[:-1])).any():
         raise InputError(f"{origin}: node ids are out of order.")
     require_in_range(genes.nodes["bias"], -_MAX_NUMBER, _MAX_NUMBER, "a bias", origin)
 
 
 def check_connections(genes: Genes, origin: str) -> None:
     """Require sorted, distinct connections with finite weights, which feed forward."""
+    _check_fields(genes, origin)
+    sources, targets = genes.connection_ends()
+    _check_pairs(genes, sources, targets, origin)
+    enabled = np.ascontiguousarray(genes.connections["enabled"])
+    sources = sources[enabled]
+    targets = targets[enabled]
+    cycle = _find_cycle(genes, sources, targets)
+    if cycle:
+        path = " -> ".join(map(str, genes.nodes["id"][cycle[:_MAX_CYCLE_SHOWN]]))
+        raise InputError(f"{origin}: the enabled connections form a cycle ({path}).")
+
+
+def _check_fields(genes: Genes, origin: str) -> None:
     connections = genes.connections
     n_nodes = np.repeat(np.diff(genes.node_start), np.diff(genes.connection_start))
     require_in_range(connections["source"], 0, n_nodes, "a connection's source", origin)
@@ -49,24 +64,22 @@ def check_connections(genes: Genes, origin: str) -> None:
     require_in_range(connections["weight"], -_MAX_NUMBER, _MAX_NUMBER, "a weight", origin)
     require_in_range(connections["enabled"].view(np.uint8), 0, 2, "an enabled flag", origin)
 
-    ids = genes.nodes["id"]
-    sources, targets = genes.connection_ends()
-    order_steps = np.diff(targets * len(ids) + sources, prepend=-1)
-    for wrong, problem in (
-        (connections["target"] < genes.n_inputs, "targets an input"),
-        (order_steps == 0, "occurs twice"),
-        (order_steps < 0, "is out of order"),
-    ):
-        if wrong.any():
-            first = wrong.argmax()
-            name = f"{ids[sources[first]]} -> {ids[targets[first]]}"
-            raise InputError(f"{origin}: connection {name} {problem}.")
 
-    enabled = connections["enabled"]
-    cycle = _find_cycle(genes, sources[enabled], targets[enabled])
-    if cycle:
-        path = " -> ".join(str(ids[node]) for node in cycle[:_MAX_CYCLE_SHOWN])
-        raise InputError(f"{origin}: the enabled connections form a cycle ({path}).")
+def _check_pairs(genes: Genes, sources: np.ndarray, targets: np.ndarray, origin: str) -> None:
+    ids = genes.nodes["id"]
+
+    def refuse(index: int, problem: str) -> NoReturn:
+        name = f"{ids[sources[index]]} -> {ids[targets[index]]}"
+        raise InputError(f"{origin}: connection {name} {problem}.")
+
+    into_input = genes.connections["target"] < genes.n_inputs
+    if into_input.any():
+        refuse(int(into_input.argmax()), "targets an input")
+    keys = targets * len(ids) + sources
+    not_rising = keys[1:] <= keys[:-1]
+    if not_rising.any():
+        index = int(not_rising.argmax()) + 1
+        refuse(index, "occurs twice" if keys[index] == keys[index - 1] else "is out of order")
 
 
 def _find_cycle(genes: Genes, sources: np.ndarray, targets: np.ndarray) -> list[int]:
