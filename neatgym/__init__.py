@@ -1,14 +1,14 @@
 """Evolve feed-forward networks with NEAT and run them as Gymnasium agents."""
 
+import os
+import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from neatgym.sims.registry import register_with_gymnasium
+from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
 
-# Names load on first use, so that `neatgym --help` does not wait for numba.
-_HOMES = {
+# Names load on first use, so that nothing waits for numba unless it needs it.
+_MODULES = {
     "Config": "config",
     "Genome": "evolution.genome",
     "InputError": "errors",
@@ -17,6 +17,7 @@ _HOMES = {
     "RunError": "errors",
     "Sim": "compiler.sim",
     "Trainer": "training.trainer",
+    "check": "training.checking",
     "evaluate": "policy.evaluation",
 }
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "RunError",
     "Sim",
     "Trainer",
+    "check",
     "evaluate",
 ]
 
@@ -39,17 +41,26 @@ if TYPE_CHECKING:
     from neatgym.evolution.population import Population
     from neatgym.policy.evaluation import evaluate
     from neatgym.policy.neat_policy import NeatPolicy
+    from neatgym.training.checking import check
     from neatgym.training.trainer import Trainer
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
         raise AttributeError(f"module 'neatgym' has no attribute {name!r}")
-    return getattr(import_module(f"neatgym.{_HOMES[name]}"), name)
+    return getattr(import_module(f"neatgym.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_MODULES})
 
 
-register_with_gymnasium()
+def _is_command_line() -> bool:
+    program = os.path.basename(sys.argv[0]) if sys.argv else ""
+    return program in ("neatgym", "neatgym.exe") or sys.orig_argv[1:3] == ["-m", "neatgym"]
+
+
+# This registers neatgym's own environments. A command does so when it first needs Gymnasium,
+# whose import takes several times as long as all of `neatgym --help`.
+if not _is_command_line():
+    import_module("neatgym.sims.registry")

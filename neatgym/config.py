@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import tomli_w
 from pydantic import Field, field_validator, model_validator
@@ -23,9 +23,10 @@ Positive = Annotated[float, Field(gt=0, le=1e6)]
 Episodes = Annotated[int, Field(ge=1, le=1_000_000)]
 Index = Annotated[int, Field(ge=0)]
 MAX_CONFIG_BYTES = 4_000_000
+T = TypeVar("T")
 
 
-def _setting(default: Any, meaning: str, **limits: Any) -> Any:
+def _setting(default: T, meaning: str, **limits: Any) -> T:
     return Field(default, description=meaning, **limits)
 
 
@@ -129,8 +130,8 @@ class RaceSettings(Schema):
 
     @field_validator("schedule")
     @classmethod
-    def _narrows(cls, stages: Any) -> Any:
-        if stages != "auto" and (
+    def _narrows(cls, stages: str | list[tuple[float, int]]) -> str | list[tuple[float, int]]:
+        if not isinstance(stages, str) and (
             stages[0][0] != 1 or any(a[0] < b[0] for a, b in pairwise(stages))
         ):
             raise ValueError("the first stage's share must be 1, and later shares must not rise")
@@ -141,14 +142,21 @@ class ValidationSettings(Schema):
     candidates: int = _setting(3, "Leaders of a generation that challenge the champion.", ge=1)
     share: Share = _setting(0.1, "Validation steps allowed for each training step.")
     max_episodes: Episodes = _setting(16384, "Most episodes in a validation or a confirmation.")
-    test_episodes: int = _setting(100, "Episodes of the final test.", ge=100, le=1_000_000)
+    test_episodes: Episodes = _setting(100, "Episodes of the final test.")
 
 
 class EnvSettings(Schema):
-    deterministic: bool = _setting(False, "Every episode is the same, so one is enough.")
-    max_steps: int = _setting(5000, "Step limit of an environment that has none.", ge=1, le=10**9)
+    deterministic: bool = _setting(False, "Refuse the environment unless one episode is enough.")
+    max_steps: int = _setting(
+        5000,
+        "Where episodes are cut if they never end. Any other value cuts them all.",
+        ge=1,
+        le=10**9,
+    )
     timeout: Positive = _setting(300.0, "Seconds that one episode may take in a worker.")
-    fresh: Literal["auto"] | bool = _setting("auto", "Make the environment anew for each episode.")
+    fresh: Literal["auto"] | bool = _setting(
+        "auto", "Make the environment anew for each training episode."
+    )
 
 
 class BudgetSettings(Schema):
@@ -202,20 +210,27 @@ class Config(Schema):
 
     @classmethod
     def from_dict(cls, settings: Mapping[str, Any]) -> Self:
+        """From sections of settings, such as {"population": {"size": 300}}.
+
+        Raises:
+            InputError: A key is unknown or a value is impossible.
+        """
         return cls.parse(settings, "settings")
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
-        """Read a TOML file."""
+        """Read a TOML file. Raises InputError as `from_dict` does, or if it cannot be read."""
         try:
             return cls.parse(tomllib.loads(read_text(path, MAX_CONFIG_BYTES)), str(path))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{path} is not valid TOML: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
+        """Every setting, as `from_dict` takes them."""
         return self.model_dump(mode="json")
 
     def to_toml(self) -> str:
+        """Every setting, as `load` takes them."""
         return tomli_w.dumps(self.to_dict())
 
     def updated(self, changes: "Settings") -> Self:

@@ -2,10 +2,13 @@
 
 import difflib
 import numbers
+import os
+import traceback
 from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class InputError(ValueError):
@@ -23,7 +26,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(names)}."
 
 
-def whole_number(name: str, value: Any, least: int, most: int = 2**63 - 1) -> int:
+def whole_number(name: str, value: object, least: int, most: int = 2**63 - 1) -> int:
     """The argument as an int, or an InputError that names it."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
@@ -43,3 +46,11 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise missing_extra(purpose, extra) from error
+
+
+def users_traceback(error: BaseException) -> str:
+    """The traceback without the frames of neatgym and of Python's import machinery."""
+    report = traceback.TracebackException.from_exception(error)
+    skipped = (_PACKAGE, "<frozen", import_module.__code__.co_filename)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(skipped)]
+    return "".join(report.format()).rstrip()

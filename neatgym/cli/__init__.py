@@ -1,10 +1,25 @@
 """The command line. Each command imports what it needs only when it runs."""
 
 import gc
+from collections.abc import Callable
 
 import typer
 
-from neatgym.cli import champions, comparisons, runs
+from neatgym.cli import champions, comparisons, environments, runs
+
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "train": runs.train,
+    "resume": runs.resume,
+    "check": environments.check,
+    "eval": champions.evaluate,
+    "replay": champions.replay,
+    "show": champions.show,
+    "report": runs.report,
+    "export": champions.export,
+    "compare": comparisons.compare,
+    "versus": comparisons.versus,
+    "list": environments.list_environments,
+}
 
 app = typer.Typer(
     help="Evolve tiny, readable Gymnasium agents with NEAT.",
@@ -13,19 +28,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for name, command in {
-    "train": runs.train,
-    "resume": runs.resume,
-    "eval": champions.evaluate,
-    "replay": champions.replay,
-    "show": champions.show,
-    "report": runs.report,
-    "export": champions.export,
-    "compare": comparisons.compare,
-    "versus": comparisons.versus,
-    "list": runs.list_envs,
-}.items():
-    app.command(name)(command)  # type: ignore[type-var]
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
 
 
 def main() -> None:

@@ -1,13 +1,23 @@
 """The commands that take a champion."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from neatgym.cli import shell
-from neatgym.cli.shell import Champion, Env, EnvKwargs, FirstSeed, Json, Workers
-from neatgym.common.formatting import with_arguments
+from neatgym.cli.options import (
+    Champion,
+    Env,
+    EnvKwargs,
+    FirstSeed,
+    Json,
+    Workers,
+    parse_pairs,
+)
+from neatgym.cli.output import Outcome, run_command
+
+if TYPE_CHECKING:
+    from neatgym.common.scores import Scores
 
 
 def evaluate(
@@ -21,20 +31,25 @@ def evaluate(
 ) -> None:
     """Score a champion on the real environment."""
 
-    def work() -> tuple[dict, str]:
-        from neatgym.policy import evaluation
+    def work() -> Outcome:
+        from neatgym.environment.record import EnvRecord
+        from neatgym.policy.evaluation import environment_for, episode_seeds, score_policy
         from neatgym.policy.neat_policy import NeatPolicy
 
-        policy, kwargs = NeatPolicy.load(champion), shell.pairs(env_kwargs, "--env-kwarg")
-        scores = evaluation.evaluate(policy, env, episodes, seed, kwargs, workers)
-        source = policy.env.source(env, kwargs)
-        return {"env": source.name, "episodes": episodes, **scores.to_dict()}, (
-            f"{with_arguments(source.name, source.kwargs)}, seeds {seed} to {seed + episodes - 1}\n"
-            f"Mean return {scores}\n"
-            f"Lowest {scores.returns.min():,.2f}, highest {scores.returns.max():,.2f}"
-        )
+        policy = NeatPolicy.load(champion)
+        seeds = episode_seeds(seed, episodes)
+        environment = environment_for(policy, env, parse_pairs(env_kwargs))
+        scores = score_policy(policy, environment, seeds, workers)
+        played = len(scores.returns)
+        heading = f"{EnvRecord.of(environment).describe()}, seeds {seeds[0]} to {seeds[-1]}"
+        if played < episodes:
+            spread = "Every seed gives the same episode."
+        else:
+            spread = f"Lowest {scores.returns.min():,.2f}, highest {scores.returns.max():,.2f}"
+        data = {"env": environment.name, "episodes": played, **scores.to_dict()}
+        return Outcome(f"{heading}\nMean return {scores}\n{spread}", data)
 
-    shell.run(work, as_json)
+    run_command(work, as_json)
 
 
 def replay(
@@ -52,19 +67,27 @@ def replay(
 ) -> None:
     """Watch a champion on the real environment."""
 
-    def announce(scores: Any) -> None:
+    def announce(scores: "Scores") -> None:
         print(
             f"Seed {scores.seed}: return {scores.mean:.2f} in {scores.lengths[0]} steps", flush=True
         )
 
-    def work() -> tuple[None, str]:
+    def work() -> Outcome:
         from neatgym.viz.replay import replay
 
-        kwargs = shell.pairs(env_kwargs, "--env-kwarg")
-        replay(champion, video, episodes, seed, env, kwargs, network, announce)
-        return None, "" if video is None else f"Wrote {video}"
+        replay(
+            champion,
+            video,
+            episodes=episodes,
+            seed=seed,
+            env=env,
+            env_kwargs=parse_pairs(env_kwargs),
+            network=network,
+            on_episode=announce,
+        )
+        return Outcome("" if video is None else f"Wrote {video}")
 
-    shell.run(work)
+    run_command(work)
 
 
 def show(
@@ -75,17 +98,17 @@ def show(
 ) -> None:
     """Describe a champion, with its equations if it is small."""
 
-    def work() -> tuple[None, str]:
+    def work() -> Outcome:
         from neatgym.viz.summary import summary
 
         if out is None:
-            return None, summary(champion)
+            return Outcome(summary(champion))
         from neatgym.viz.drawing import save_drawing
 
         save_drawing(champion, out)
-        return None, f"{summary(champion)}\nWrote {out}"
+        return Outcome(f"{summary(champion)}\nWrote {out}")
 
-    shell.run(work)
+    run_command(work)
 
 
 def export(
@@ -94,10 +117,10 @@ def export(
 ) -> None:
     """Write a champion in a form that needs no neatgym."""
 
-    def work() -> tuple[None, str]:
+    def work() -> Outcome:
         from neatgym.export import export
 
         export(champion, out)
-        return None, f"Wrote {out}"
+        return Outcome(f"Wrote {out}")
 
-    shell.run(work)
+    run_command(work)

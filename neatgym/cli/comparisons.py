@@ -5,8 +5,18 @@ from typing import Annotated
 
 import typer
 
-from neatgym.cli import shell
-from neatgym.cli.shell import Champion, Env, EnvKwargs, EnvName, FirstSeed, Json, Workers
+from neatgym.cli.options import (
+    Champion,
+    Env,
+    EnvKwargs,
+    EnvName,
+    FirstSeed,
+    Json,
+    Workers,
+    parse_pairs,
+    parse_sets,
+)
+from neatgym.cli.output import Outcome, run_command
 
 
 def compare(
@@ -33,10 +43,10 @@ def compare(
 ) -> None:
     """Compare NEAT with Stable-Baselines3 on equal terms."""
 
-    def work() -> tuple[dict, str]:
+    def work() -> Outcome:
         from neatgym.baselines import compare
 
-        overrides, kwargs = shell.nested(sets), shell.pairs(env_kwargs, "--env-kwarg")
+        overrides, kwargs = parse_sets(sets), parse_pairs(env_kwargs)
         result = compare(
             env, algos, seeds, seconds, steps, out, workers, episodes, overrides, kwargs, True
         )
@@ -45,7 +55,7 @@ def compare(
             f"{result}\nWrote comparison.html, .csv and .json in {result.folder}",
         )
 
-    shell.run(work, as_json)
+    run_command(work, as_json)
 
 
 def versus(
@@ -65,12 +75,12 @@ def versus(
 ) -> None:
     """Set a champion against your own model, on the same episodes."""
 
-    def work() -> tuple[dict, str]:
+    def work() -> Outcome:
         from neatgym.baselines import Baseline, versus
 
         rival = Baseline.load(model, algo.lower(), normalizer)
-        kwargs = shell.pairs(env_kwargs, "--env-kwarg")
+        kwargs = parse_pairs(env_kwargs)
         result = versus(champion, rival, env, episodes, seed, kwargs)
         return result.to_dict(), str(result)
 
-    shell.run(work, as_json)
+    run_command(work, as_json)

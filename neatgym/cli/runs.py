@@ -1,23 +1,44 @@
-"""The commands about runs: train, resume, report and list."""
+"""The commands about runs: train, resume and report."""
 
 import contextlib
-import shlex
 import time
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from neatgym.cli import shell
-from neatgym.cli.shell import Env, EnvKwargs, EnvName, Json, Seconds, Sets, Steps, Workers
+from neatgym.cli.options import (
+    Env,
+    EnvKwargs,
+    EnvName,
+    Json,
+    Sets,
+    Workers,
+    parse_pairs,
+    read_settings,
+)
+from neatgym.cli.output import Outcome, run_command, say
+from neatgym.cli.resume_hint import resume_command
 from neatgym.common.formatting import compact, counted, duration
 
+if TYPE_CHECKING:
+    from neatgym.training.result import Result
+    from neatgym.training.trainer import Trainer
+
 Generations = Annotated[int | None, typer.Option(help="Stop after this many generations in all.")]
+Seconds = Annotated[float | None, typer.Option(help="Stop after this many seconds in all.")]
+Steps = Annotated[
+    float | None, typer.Option(metavar="N", help="Stop after this many environment steps in all.")
+]
 Target = Annotated[
     str,
     typer.Option(
         metavar="R|none", help="Mean return that counts as solved; auto is the threshold."
     ),
+]
+TestEpisodes = Annotated[
+    int | None, typer.Option(metavar="N", help="Episodes of the final test.  [default: 100]")
 ]
 Folder = Annotated[Path, typer.Argument(help="The run's folder.", metavar="DIR")]
 ConfigFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
@@ -25,38 +46,69 @@ Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask sch
 TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Also log to DIR/tensorboard.")]
 
 
-def _train(
-    trainer: Any, folder: Path, started: float, tensorboard: bool, *budget: Any
-) -> tuple[dict, str]:
-    *limits, target = budget
-    with contextlib.ExitStack() as stack:
-        callback = None
-        if tensorboard:
-            from neatgym.training.tensorboard import TensorBoardLog
+@dataclass(frozen=True)
+class _Training:
+    """The options that `train` and `resume` share."""
 
-            log = TensorBoardLog(folder / "tensorboard", trainer.population.generation)
-            callback = stack.enter_context(contextlib.closing(log))
-        try:
-            result = trainer.train(*limits, target.lower(), callback=callback, progress=True)
-        except (KeyboardInterrupt, SystemExit):
-            if (folder / "checkpoint.zip").exists():
-                shell.say(
-                    f"Stopped and saved. Go on with: neatgym resume {shlex.quote(str(folder))}"
+    env: str | None
+    env_kwargs: list[str] | None
+    generations: int | None
+    seconds: float | None
+    steps: float | None
+    target: str
+    workers: int | None
+    cluster: str | None
+    tensorboard: bool
+
+    def run(self, trainer: "Trainer", folder: Path, started: float) -> Outcome:
+        from neatgym.storage.run_folder import CHECKPOINT
+        from neatgym.training.tensorboard import TensorBoardLog
+
+        with contextlib.ExitStack() as stack:
+            callback = None
+            if self.tensorboard:
+                log = TensorBoardLog(folder / "tensorboard", trainer.population.generation)
+                callback = stack.enter_context(contextlib.closing(log))
+            try:
+                result = trainer.train(
+                    generations=self.generations,
+                    seconds=self.seconds,
+                    steps=self.steps,
+                    target=self.target.lower(),
+                    callback=callback,
+                    progress=True,
                 )
-            raise
-    data = result.to_dict() | {"total_seconds": time.perf_counter() - started}
+            except (KeyboardInterrupt, SystemExit):
+                if (folder / CHECKPOINT).exists():
+                    say(f"Stopped and saved. Go on with: {self._resume_command(trainer, folder)}")
+                raise
+        return _outcome(result, time.perf_counter() - started)
+
+    def _resume_command(self, trainer: "Trainer", folder: Path) -> str:
+        options = ["--tensorboard"] if self.tensorboard else []
+        if self.workers is not None:
+            options += ["--workers", str(self.workers)]
+        if self.cluster is not None:
+            options += ["--cluster", self.cluster]
+        return resume_command(folder, trainer.env, self.env, self.env_kwargs or [], options)
+
+
+def _outcome(result: "Result", total_seconds: float) -> Outcome:
+    data = result.to_dict() | {"total_seconds": total_seconds}
+    hidden, connections = result.champion.genome.size
     if result.target is None:
-        outcome = "Budget used up"
+        verdict = "Budget used up"
     else:
-        outcome = f"{'Solved' if result.solved else 'Not solved'} (target {result.target:g})"
-    return data, (
-        f"{outcome} after {counted(result.generations, 'generation')}: "
+        verdict = f"{'Solved' if result.solved else 'Not solved'} (target {result.target:g})"
+    text = (
+        f"{verdict} after {counted(result.generations, 'generation')}: "
         f"{compact(result.env_steps)} steps, "
-        f"{duration(result.search_seconds)} of search, {duration(data['total_seconds'])} in all.\n"
+        f"{duration(result.search_seconds)} of search, {duration(total_seconds)} in all.\n"
         f"Test on {data['env']}: {result.test}\n"
-        f"Champion: {data['champion']} ({counted(data['hidden_nodes'], 'hidden node')}, "
-        f"{counted(data['connections'], 'connection')})"
+        f"Champion: {data['champion']} ({counted(hidden, 'hidden node')}, "
+        f"{counted(connections, 'connection')})"
     )
+    return Outcome(text, data)
 
 
 def train(
@@ -80,6 +132,7 @@ def train(
     seconds: Seconds = None,
     steps: Steps = None,
     target: Target = "auto",
+    test_episodes: TestEpisodes = None,
     start_from: Annotated[
         str | None, typer.Option("--from", metavar="CHAMPION", help="Start from a saved agent.")
     ] = None,
@@ -89,34 +142,46 @@ def train(
 ) -> None:
     """Evolve an agent, and save it in a new folder."""
     started = time.perf_counter()
+    training = _Training(
+        env=env,
+        env_kwargs=env_kwargs,
+        generations=generations,
+        seconds=seconds,
+        steps=steps,
+        target=target,
+        workers=workers,
+        cluster=cluster,
+        tensorboard=tensorboard,
+    )
 
-    def work() -> tuple[dict, str]:
+    def work() -> Outcome:
+        from neatgym.environment.environment import Environment
         from neatgym.storage.run_folder import unused_folder
         from neatgym.training.trainer import Trainer
 
-        settings, kwargs = shell.settings(config, sets), shell.pairs(env_kwargs, "--env-kwarg")
-        folder = out or unused_folder(Path("runs"), f"{env.rpartition(':')[2]}-seed{seed}")
+        settings = read_settings(config, sets, test_episodes)
+        environment = Environment.open(env, parse_pairs(env_kwargs), settings.env.max_steps)
+        if not environment.is_builtin:
+            say(f"Checking {environment.name} on a few episodes of random actions.")
+        folder = out or unused_folder(Path("runs"), f"{environment.name}-seed{seed}")
         try:
             trainer = Trainer(
-                env,
+                environment,
                 settings,
-                seed,
-                engine,
-                workers,
+                seed=seed,
+                engine=engine,
+                workers=workers,
                 out=folder,
-                env_kwargs=kwargs,
                 start_from=start_from,
                 cluster=cluster,
                 recipe=not no_recipe,
             )
-            return _train(
-                trainer, folder, started, tensorboard, generations, seconds, steps, target
-            )
+            return training.run(trainer, folder, started)
         finally:
             if out is None and not any(folder.iterdir()):  # the input was refused
                 folder.rmdir()
 
-    shell.run(work, as_json)
+    run_command(work, as_json)
 
 
 def resume(
@@ -125,6 +190,7 @@ def resume(
     seconds: Seconds = None,
     steps: Steps = None,
     target: Target = "auto",
+    test_episodes: TestEpisodes = None,
     env: Env = None,
     env_kwargs: EnvKwargs = None,
     config: ConfigFile = None,
@@ -136,17 +202,32 @@ def resume(
 ) -> None:
     """Go on with a run from its last checkpoint."""
     started = time.perf_counter()
+    training = _Training(
+        env=env,
+        env_kwargs=env_kwargs,
+        generations=generations,
+        seconds=seconds,
+        steps=steps,
+        target=target,
+        workers=workers,
+        cluster=cluster,
+        tensorboard=tensorboard,
+    )
 
-    def work() -> tuple[dict, str]:
+    def work() -> Outcome:
         from neatgym.training.trainer import Trainer
 
-        changes, kwargs = shell.settings(config, sets), shell.pairs(env_kwargs, "--env-kwarg")
         trainer = Trainer.resume(
-            folder, env, config=changes, workers=workers, env_kwargs=kwargs, cluster=cluster
+            folder,
+            env,
+            config=read_settings(config, sets, test_episodes),
+            workers=workers,
+            env_kwargs=parse_pairs(env_kwargs),
+            cluster=cluster,
         )
-        return _train(trainer, folder, started, tensorboard, generations, seconds, steps, target)
+        return training.run(trainer, folder, started)
 
-    shell.run(work, as_json)
+    run_command(work, as_json)
 
 
 def report(
@@ -155,31 +236,13 @@ def report(
         Path | None, typer.Option(metavar="FILE", help="The page.  [default: DIR/report.html]")
     ] = None,
     env: Env = None,
+    env_kwargs: EnvKwargs = None,
 ) -> None:
     """Write one HTML page about a run, finished or not."""
 
-    def work() -> tuple[None, str]:
+    def work() -> Outcome:
         from neatgym.viz.report import report
 
-        return None, f"Wrote {report(folder, out, env)}"
+        return Outcome(f"Wrote {report(folder, out, env, env_kwargs=parse_pairs(env_kwargs))}")
 
-    shell.run(work)
-
-
-def list_envs(as_json: Json = False) -> None:
-    """List the environments that are compiled or have a recipe."""
-
-    def work() -> tuple[dict, str]:
-        from neatgym.catalog import environments
-
-        rows = environments()
-        lines = [f"{'Environment':28}{'Engine':11}{'Recipe':8}{'Solved at':>9}  Extra"]
-        for row in rows:
-            threshold = "-" if row["threshold"] is None else f"{row['threshold']:g}"
-            recipe = "yes" if row["recipe"] else "no"
-            line = f"{row['id']:28}{row['engine']:11}{recipe:8}{threshold:>9}"
-            lines.append(f"{line}  {row['extra']}" if row["extra"] else line)
-        lines.append("\nAny other Gymnasium environment trains on the gymnasium engine.")
-        return {"environments": rows}, "\n".join(lines)
-
-    shell.run(work, as_json)
+    run_command(work)

@@ -9,19 +9,18 @@ import hashlib
 import inspect
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
 
 import numpy as np
 
+from neatgym.common.introspection import names_used, package_of
 
-def _names(code: CodeType) -> list[str]:
-    inner = [name for c in code.co_consts if isinstance(c, CodeType) for name in _names(c)]
-    return [*code.co_names, *inner]
+_COMPILED_BY_NUMBA = ("numpy", "numba")
 
 
-def _parts(value: Any, names: list[str], seen: dict[Any, int]) -> Iterator[Any]:
+def _parts(value: object, names: list[str], seen: dict[object, int]) -> Iterator[object]:
     """`names` are those that the function at hand might look up on a module."""
-    value = getattr(value, "py_func", value) if callable(value) else value
+    if callable(value) and not isinstance(value, type):
+        value = _python_function(value)
     if inspect.isfunction(value) or inspect.ismodule(value):
         key = (value, *names) if inspect.ismodule(value) else value
         if key in seen:
@@ -31,11 +30,12 @@ def _parts(value: Any, names: list[str], seen: dict[Any, int]) -> Iterator[Any]:
     if inspect.ismodule(value):
         used = [vars(value)[name] for name in names if name in vars(value)]
         yield from _parts((value.__name__, *used), names, seen)
-    elif inspect.isfunction(value) and not str(value.__module__).startswith(("numpy", "numba")):
-        names = _names(value.__code__)
+    elif inspect.isfunction(value) and package_of(value.__module__) not in _COMPILED_BY_NUMBA:
+        names = names_used(value.__code__)
         used = [value.__globals__.get(name) for name in names]
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        yield from _parts((value.__code__, value.__defaults__, *used, *cells), names, seen)
+        defaults = value.__defaults__, list((value.__kwdefaults__ or {}).items())
+        yield from _parts((value.__code__, *defaults, *used, *cells), names, seen)
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names, value.co_varnames
         yield from _parts(value.co_consts, names, seen)
@@ -46,12 +46,19 @@ def _parts(value: Any, names: list[str], seen: dict[Any, int]) -> Iterator[Any]:
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, value.tobytes()
     elif isinstance(value, enum.EnumType):
-        yield list(value.__members__.items())
+        yield list(value.__members__.items())  # type: ignore[var-annotated]
     elif callable(value):  # its repr may hold an address
         yield getattr(value, "__name__", type(value).__name__), getattr(value, "_fields", None)
+        yield getattr(value, "_field_defaults", None)
     else:
         yield value
 
 
-def fingerprint(*values: Any) -> str:
+def _python_function(value: object) -> object:
+    """The function inside one of numba's decorators, such as `njit`, `vectorize` or `cfunc`."""
+    inner = getattr(value, "_dispatcher", value)
+    return getattr(inner, "py_func", None) or getattr(inner, "_pyfunc", value)
+
+
+def fingerprint(*values: object) -> str:
     return hashlib.sha256(repr(list(_parts(values, [], {}))).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Compiles an environment's scalar functions into one C function over SIMD lanes.
+"""Compiles the scalar functions of a `Sim` into one C function over SIMD lanes.
 
 That function is `advance(world, params, count, resetting)`, and returns 1 unless it raised.
 `world` is float32 rows: the three below, then the observation, the state and the action.
@@ -7,18 +7,27 @@ That function is `advance(world, params, count, resetting)`, and returns 1 unles
 import re
 from collections import namedtuple
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
 from neatgym.compiler.fingerprint import fingerprint
 from neatgym.compiler.random_stream import COUNTER, open_stream
-from neatgym.errors import InputError
-from neatgym.native.jit import callback, inlined
+from neatgym.compiler.signatures import are_numbers, check_function, is_step_result
+from neatgym.native.aliases import (
+    Builder,
+    Context,
+    Implementation,
+    Signature,
+    TypingContext,
+    Value,
+    Values,
+)
+from neatgym.native.jit import callback, helper, inlined
 from neatgym.native.lanes import ROW, VECTOR, lane_loop
 from neatgym.native.pointers import Pointer, PointerType, viewed
 from neatgym.native.single import single
@@ -28,10 +37,10 @@ _FLOATS = PointerType(types.float32)
 SIGNATURE = types.int64(_FLOATS, _FLOATS, types.int64, types.int64)
 _WIDTH = 2 * VECTOR  # two vectors hide each other's latency
 _each_lane = lane_loop(_WIDTH, independent=False)
-_FUSED: dict[tuple[str, str], Any] = {}
+_COMPILED: dict[tuple[str, str], CFunc] = {}
 
 
-class Blueprint(NamedTuple):
+class SimLayout(NamedTuple):
     """All that the compiled code depends on."""
 
     reset: Callable
@@ -43,6 +52,7 @@ class Blueprint(NamedTuple):
     n_actions: int
     discrete: bool
     first_action: int  # of a Discrete space; the action's row counts from 0
+    skips_ended_lanes: bool  # those whose TERMINATED is not 0
 
     @property
     def state_row(self) -> int:
@@ -53,12 +63,12 @@ class Blueprint(NamedTuple):
         return self.state_row + self.state_size
 
 
-def _reader(kind: Any, stride: int) -> Any:
-    """An intrinsic that reads a tuple of float32."""
+def _reader(kind: types.BaseTuple, stride: int) -> Callable:
+    """An intrinsic that reads a tuple of float32, `stride` numbers apart."""
 
     @intrinsic
-    def read(_: Any, first: Any) -> tuple:
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def read(_: TypingContext, first: types.Type) -> Implementation:
+        def build(context: Context, builder: Builder, _: Signature, args: Values) -> Value:
             places = [builder.gep(args[0], [cgutils.intp_t(n * stride)]) for n in range(len(kind))]
             return context.make_tuple(builder, kind, [builder.load(place) for place in places])
 
@@ -68,10 +78,10 @@ def _reader(kind: Any, stride: int) -> Any:
 
 
 @intrinsic
-def _write(_: Any, first: Any, numbers: Any) -> tuple:
+def _write(_: TypingContext, first: types.Type, numbers: types.BaseTuple) -> Implementation:
     """Write a tuple of numbers down one lane."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def build(context: Context, builder: Builder, _: Signature, args: Values) -> Value:
         for n, (item, kind) in enumerate(zip(cgutils.unpack_tuple(builder, args[1]), numbers)):
             place = builder.gep(args[0], [cgutils.intp_t(n * ROW)])
             builder.store(context.cast(builder, item, kind, types.float32), place)
@@ -80,110 +90,60 @@ def _write(_: Any, first: Any, numbers: Any) -> tuple:
     return types.none(first, numbers), build
 
 
-def _are_numbers(kind: Any, count: int) -> bool:
-    scalars = types.Integer | types.Float | types.Boolean
-    is_tuple = isinstance(kind, types.BaseTuple)
-    return is_tuple and len(kind) == count and all(isinstance(item, scalars) for item in kind)
+def compile_sim(name: str, layout: SimLayout) -> CFunc:
+    """The compiled `advance`, from memory or disk unless something in the layout has changed."""
+    key = name, fingerprint(layout)
+    if key not in _COMPILED:
+        _COMPILED[key] = _compile(*key, layout)
+    return _COMPILED[key]
 
 
-def _returns_of(function: Callable, compiled: Any, arguments: tuple) -> tuple[Any, str]:
-    """The type that a user's function returns, and words that point at the function."""
-    code = function.__code__
-    where = f"{function.__name__}() at {code.co_filename}, line {code.co_firstlineno},"
-    if code.co_argcount != len(arguments):
-        raise InputError(
-            f"{where} takes {code.co_argcount} arguments. The forms are reset(rng, params), "
-            "observe(state, params) and step(state, action, rng, params)."
-        )
-    try:
-        compiled.compile(arguments)
-    except (NumbaError, UnsupportedBytecodeError, TypingError) as error:
-        text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-        lines = [line for line in text.splitlines() if line.strip() and "nopython mode" not in line]
-        cause = re.sub(
-            r"Function\(<intrinsic (\w+)>\)", r"\1", " ".join(lines[:3]).split("During")[0]
-        )
-        place = re.search(r'File ".*", line \d+:\n(.*\n){0,4}?.*\^', text)
-        raise InputError(
-            f"{where} does not compile: {cause}\n{place.group() + chr(10) if place else ''}"
-            "A compiled environment can use numbers, tuples, math functions and other such "
-            "functions, but no lists, arrays, strings or objects."
-        ) from None
-    return compiled.overloads[arguments].signature.return_type, where
-
-
-def _check(plan: Blueprint, functions: list, state: Any, action: Any, params: Any) -> None:
-    """Compile each function on its own, so that an error can say which one is at fault."""
-    a_state = f"a tuple of state_size = {plan.state_size} numbers"
-    forms = (
-        ((COUNTER, params), a_state, lambda kind: _are_numbers(kind, plan.state_size)),
-        (
-            (state, params),
-            f"a tuple of {plan.n_observations} numbers, as in observation_space",
-            lambda kind: _are_numbers(kind, plan.n_observations),
-        ),
-        (
-            (state, action, COUNTER, params),
-            f"(state, reward, terminated), where state is {a_state}",
-            lambda kind: (
-                isinstance(kind, types.BaseTuple)
-                and len(kind) == 3
-                and _are_numbers(kind.types[0], plan.state_size)
-                and _are_numbers(types.Tuple(kind.types[1:]), 2)
-            ),
-        ),
-    )
-    for function, compiled, (arguments, wanted, fits) in zip(plan[:3], functions, forms):
-        kind, where = _returns_of(function, compiled, arguments)
-        if not fits(kind):
-            raise InputError(f"{where} must return {wanted}, but returns {kind}.")
-
-
-def fuse(name: str, plan: Blueprint) -> Any:
-    """The compiled `advance`, from memory or disk unless something in the plan has changed."""
-    key = name, fingerprint(plan)
-    if key not in _FUSED:
-        _FUSED[key] = _fuse(*key, plan)
-    return _FUSED[key]
-
-
-def _fuse(name: str, stamp: str, plan: Blueprint) -> Any:
+def _compile(name: str, stamp: str, layout: SimLayout) -> CFunc:
     shared: dict = {}
-    reset, observe, step = (single(getattr(f, "py_func", f), shared) for f in plan[:3])
-    fields = plan.params or ("none",)
+    reset, observe, step = (
+        single(getattr(function, "py_func", function), shared)
+        for function in (layout.reset, layout.observe, layout.step)
+    )
+    fields = layout.params or ("none",)
     params_type = types.NamedUniTuple(types.float32, len(fields), namedtuple("params", fields))  # type: ignore[misc]
-    state_type = types.UniTuple(types.float32, plan.state_size)
-    action_type = types.UniTuple(types.float32, plan.n_actions)
-    read_params, read_state = _reader(params_type, 1), _reader(state_type, ROW)
-    state_at, action_at = plan.state_row * ROW, plan.action_row * ROW
+    state_type = types.UniTuple(types.float32, layout.state_size)
+    action_type = types.UniTuple(types.float32, layout.n_actions)
+    read_params = _reader(params_type, 1)
+    read_state = _reader(state_type, ROW)
     read_action = _reader(action_type, ROW)
-    if plan.discrete:
-        start = plan.first_action
+    if layout.discrete:
+        start = layout.first_action
         action_type = types.int32
         read_action = inlined(lambda first: np.int32(np.int32(first[0]) + start))
+    state_at = layout.state_row * ROW
+    action_at = layout.action_row * ROW
+    skips_ended_lanes = layout.skips_ended_lanes
 
     @inlined
-    def settle(cell: Pointer, rng: Pointer, params: Any) -> None:
+    def finish_lane(cell: Pointer, rng: Pointer, params: tuple) -> None:
         viewed(cell, np.uint32)[STREAM * ROW] = rng[0]
         _write(cell + OBSERVATION * ROW, observe(read_state(cell + state_at), params))
 
     @inlined
-    def reset_lane(lane: int, world: Pointer, params: Any) -> None:
+    def reset_lane(lane: int, world: Pointer, params: tuple) -> None:
         cell = world + lane
         rng = open_stream(viewed(cell, np.uint32)[STREAM * ROW])
         _write(cell + state_at, reset(rng, params))
-        settle(cell, rng, params)
+        finish_lane(cell, rng, params)
 
     @inlined
-    def step_lane(lane: int, world: Pointer, params: Any) -> None:
+    def step_lane(lane: int, world: Pointer, params: tuple) -> None:
         cell = world + lane
+        if skips_ended_lanes and cell[TERMINATED * ROW] != 0:
+            return
         rng = open_stream(viewed(cell, np.uint32)[STREAM * ROW])
-        result = step(read_state(cell + state_at), read_action(cell + action_at), rng, params)
-        _write(cell + state_at, result[0])
-        _write(cell + REWARD * ROW, (result[1], result[2]))
-        settle(cell, rng, params)
+        state = read_state(cell + state_at)
+        next_state, reward, terminated = step(state, read_action(cell + action_at), rng, params)
+        _write(cell + state_at, next_state)
+        _write(cell + REWARD * ROW, (reward, terminated))
+        finish_lane(cell, rng, params)
 
-    def advance(world: Pointer, values: Pointer, count: int, resetting: int) -> int:
+    def advance_lanes(world: Pointer, values: Pointer, count: int, resetting: int) -> int:
         params = read_params(values)
         for lane in range(0, count, _WIDTH):
             if resetting:
@@ -193,6 +153,35 @@ def _fuse(name: str, stamp: str, plan: Blueprint) -> Any:
         return 1
 
     def check() -> None:
-        _check(plan, [reset, observe, step], state_type, action_type, params_type)
+        state = f"a tuple of state_size = {layout.state_size} numbers"
+        check_function(
+            reset, (COUNTER, params_type), lambda kind: are_numbers(kind, layout.state_size), state
+        )
+        check_function(
+            observe,
+            (state_type, params_type),
+            lambda kind: are_numbers(kind, layout.n_observations),
+            f"a tuple of {layout.n_observations} numbers, as in observation_space",
+        )
+        check_function(
+            step,
+            (state_type, action_type, COUNTER, params_type),
+            lambda kind: is_step_result(kind, layout.state_size),
+            f"(state, reward, terminated), where state is {state}",
+        )
 
+    advance = _catching(advance_lanes) if skips_ended_lanes else advance_lanes
     return callback(advance, SIGNATURE, re.sub(r"\W", "_", name), stamp, check)
+
+
+def _catching(function: Callable) -> Callable:
+    """The same function, which returns 0 in silence if it raises. Python then shows the error."""
+    compiled = helper(function)
+
+    def advance(world: Pointer, values: Pointer, count: int, resetting: int) -> int:
+        try:
+            return compiled(world, values, count, resetting)
+        except Exception:
+            return 0
+
+    return advance

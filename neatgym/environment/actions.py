@@ -84,8 +84,8 @@ def _heads(leaf: Leaf) -> list[tuple[Head, float]]:
 
 def _range_head(low: float, high: float, is_float32: bool) -> tuple[Head, float]:
     bounded = math.isfinite(low) and math.isfinite(high)
-    low = max(low, -_LARGEST)
-    high = min(high, _LARGEST)
+    low = min(max(low, -_LARGEST), _LARGEST)
+    high = min(max(high, -_LARGEST), _LARGEST)
     if not bounded:
         return Head(RANGE, 1, _LARGEST, 0.0, 1.0, low, high), 0.0
     middle = (low + high) / 2
@@ -118,9 +118,9 @@ def _within(space: Box, values: np.ndarray) -> np.ndarray:
     if dtype.kind == "b":
         return np.clip(values.astype(dtype), space.low, space.high)
     if dtype.kind == "f":
-        limit = float(np.finfo(dtype).max)
+        limit = float(np.finfo(dtype.name).max)
         castable = np.clip(values, -limit, limit)
     else:
-        integers = np.iinfo(dtype)
+        integers = np.iinfo(dtype.name)
         castable = np.clip(np.rint(values), integers.min, np.nextafter(float(integers.max) + 1, 0))
     return np.clip(castable.astype(dtype), space.low, space.high)

@@ -64,10 +64,11 @@ class ObservationEncoder:
             except (KeyError, IndexError, TypeError):
                 raise ValueError(f"it has no part {place}") from None
             values = _as_numbers(part, subject)
+            shape = leaf.shape or ()
             if values.ndim == 0 and size == 1:
-                values = values.reshape(leaf.shape)
-            batch_shape = values.shape[: values.ndim - len(leaf.shape)]
-            if values.shape != batch_shape + leaf.shape or len(batch_shape) > 1:
+                values = values.reshape(shape)
+            batch_shape = values.shape[: values.ndim - len(shape)]
+            if values.shape != batch_shape + shape or len(batch_shape) > 1:
                 raise ValueError(f"{subject} has shape {values.shape}")
             batch_shapes.add(batch_shape)
             blocks.append(_flat_leaf(leaf, values, batch_shape[0] if batch_shape else 1))
@@ -87,10 +88,14 @@ class ObservationEncoder:
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each input's low and high, and whether it is part of a Box and not a one-hot flag."""
-        flat = spaces.flatten_space(self.space)
-        assert isinstance(flat, Box)
-        in_box = [np.full(size, isinstance(leaf, Box)) for _, leaf, size in self._leaves]
-        return flat.low.astype(float), flat.high.astype(float), np.concatenate(in_box)
+        columns = []
+        for _, leaf, size in self._leaves:
+            if isinstance(leaf, Box):
+                columns.append((leaf.low.ravel(), leaf.high.ravel(), np.ones(size)))
+            else:
+                columns.append((np.zeros(size), np.ones(size), np.zeros(size)))
+        low, high, in_box = (np.concatenate(parts).astype(float) for parts in zip(*columns))
+        return low, high, in_box > 0
 
 
 def _as_numbers(part: Observation, subject: str) -> np.ndarray:

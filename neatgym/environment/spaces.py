@@ -101,7 +101,7 @@ def outline(space: Space, bounds: bool) -> str:
 
 
 def _bound(values: np.ndarray) -> float | list[float]:
-    """Each value by its shortest digits, so that 0.1 reads the same in float32 and float64."""
-    floats = values if values.dtype.kind == "f" else values.astype(float)
-    ends = [float(str(value)) for value in floats.ravel()]
+    """Rounded to float32, so that a bound reads the same in either float type."""
+    with np.errstate(over="ignore"):
+        ends = values.astype(np.float32).ravel().tolist()
     return ends[0] if len(set(ends)) == 1 else ends

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from gymnasium.spaces import Discrete, MultiDiscrete, Space
 
-from neatgym.environment.factory import task_of
 from neatgym.environment.spaces import choices, leaves
 from neatgym.policy.neat_policy import NeatPolicy
+from neatgym.sims.registry import task_id
 
 _MAX_KEY_LENGTH = 24  # of each Dict key within a name
 
@@ -75,7 +75,7 @@ def _known_names(policy: NeatPolicy) -> _Names:
     env = policy.env
     if not env.rebuildable:  # a wrapper may have changed what the numbers mean
         return _Names()
-    task = task_of(env.id, env.kwargs)
+    task = task_id(env.id, env.kwargs)
     return _KNOWN_NAMES.get(task.rpartition("-v")[0], _Names())
 
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from neatgym.compiler.sim import Sim, box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims.pendulum import wrap_angle
 from neatgym.sims.protocols import Floats, Params, Rng, Transition
 from neatgym.sims.runge_kutta import runge_kutta
@@ -78,7 +78,7 @@ def step(state: Floats, action: int, rng: Rng, params: Params) -> Transition:
     return state, reward, terminated
 
 
-SIM = Sim(
+SIM = BuiltinSim(
     "Acrobot",
     reset,
     observe,

@@ -7,7 +7,7 @@ import math
 
 from gymnasium.spaces import Discrete
 
-from neatgym.compiler.sim import Sim, box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims.protocols import Floats, Params, Rng, Transition
 
 GRAVITY = 9.8
@@ -54,7 +54,7 @@ def step(state: Floats, action: int, rng: Rng, params: Params) -> Transition:
     return (x, velocity, angle, spin), reward, terminated
 
 
-SIM = Sim(
+SIM = BuiltinSim(
     "CartPole",
     reset,
     observe,

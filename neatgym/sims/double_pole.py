@@ -10,7 +10,7 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
-from neatgym.compiler.sim import Sim, box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims.protocols import Floats, Params, Rng, Transition
 from neatgym.sims.runge_kutta import runge_kutta
 
@@ -99,7 +99,7 @@ def render(state: Floats, params: Params) -> np.ndarray:
     return np.asarray(image.reduce(2))
 
 
-SIM = Sim(
+SIM = BuiltinSim(
     "DoublePole",
     reset,
     observe,

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from neatgym.compiler.sim import Sim, box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims.lander_ground import (
     CENTRE,
     INERTIA,
@@ -255,7 +255,7 @@ def continuous_step(state: Floats, action: Floats, rng: Rng, params: Params) -> 
 
 
 _BOUNDS = [2.5, 2.5, 10, 10, math.tau, 10]
-SIM = Sim(
+SIM = BuiltinSim(
     "LunarLander",
     reset,
     observe,

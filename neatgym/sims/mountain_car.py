@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from neatgym.compiler.sim import Sim, box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims.protocols import Floats, Params, Rng, Transition
 
 LEFT_WALL = -1.2
@@ -56,7 +56,7 @@ def continuous_step(state: Floats, action: Floats, rng: Rng, params: Params) -> 
     return state, bonus - 0.1 * throttle * throttle, arrived
 
 
-SIM = Sim(
+SIM = BuiltinSim(
     "MountainCar",
     reset,
     observe,

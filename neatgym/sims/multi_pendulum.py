@@ -8,7 +8,7 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
-from neatgym.compiler.sim import Sim, box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims import pendulum
 from neatgym.sims.pendulum import MAX_SPIN, MAX_TORQUE
 from neatgym.sims.protocols import Floats, Params, Rng, Transition
@@ -54,7 +54,7 @@ def render(state: Floats, params: Params) -> np.ndarray:
     return np.asarray(image.reduce(2))
 
 
-SIM = Sim(
+SIM = BuiltinSim(
     "MultiPendulum",
     reset,
     observe,

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from neatgym.compiler.sim import Sim, box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims.protocols import Floats, Params, Rng, Transition
 
 MAX_SPIN = 8.0
@@ -41,7 +41,7 @@ def step(state: Floats, action: Floats, rng: Rng, params: Params) -> Transition:
     return (wrapped + TIME_STEP * spin, spin), -cost, False
 
 
-SIM = Sim(
+SIM = BuiltinSim(
     "Pendulum",
     reset,
     observe,

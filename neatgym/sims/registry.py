@@ -1,55 +1,102 @@
-"""Registers neatgym's own environments as soon as Gymnasium is loaded, and no sooner.
+"""One record for each built-in compiled task, and the registration of neatgym's own."""
 
-Importing Gymnasium takes longer than all the rest of `neatgym --help`, so `import neatgym`
-leaves it alone. Either order of the two imports gives the same registry.
-"""
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-import sys
-from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec
-from importlib.util import find_spec
-from types import ModuleType
-from typing import Any
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
 
-# id: (module under neatgym.sims, step limit, reward threshold)
-OWN_ENVS = {
-    "neatgym/DoublePole-v0": ("double_pole", 100_000, 100_000.0),
-    "neatgym/MultiPendulum-v0": ("multi_pendulum", 200, -800.0),
-}
+if TYPE_CHECKING:
+    from neatgym.compiler.sim import Sim
+
+_CLASSIC = "gymnasium.envs.classic_control."
+_LANDER = "gymnasium.envs.box2d.lunar_lander:LunarLander"
+
+
+@dataclass(frozen=True)
+class BuiltinTask:
+    """A task with a compiled version. Nothing of it is imported until it is used.
+
+    Attributes:
+        sim_path: `module:name` of the `Sim`, within this package.
+        models: The entry point of the Gymnasium class that it models. Empty for neatgym's own
+            tasks, whose environment is the compiled code itself.
+        when: The arguments that choose this one among the models of one class.
+        max_episode_steps, threshold: For registering neatgym's own tasks.
+    """
+
+    id: str
+    sim_path: str
+    models: str = ""
+    when: Mapping[str, bool] = field(default_factory=dict)
+    max_episode_steps: int | None = None
+    threshold: float | None = None
+
+    @property
+    def entry_point(self) -> str:
+        return self.models or f"{__package__}.{self.sim_path}"
+
+    def load(self) -> "Sim":
+        module, name = self.sim_path.split(":")
+        return getattr(import_module(f"{__package__}.{module}"), name)
+
+    def applies(self, kwargs: Mapping[str, object]) -> bool:
+        return all(bool(kwargs.get(name)) == value for name, value in self.when.items())
+
+
+TASKS = (
+    BuiltinTask("CartPole-v1", "cartpole:SIM", _CLASSIC + "cartpole:CartPoleEnv"),
+    BuiltinTask("Pendulum-v1", "pendulum:SIM", _CLASSIC + "pendulum:PendulumEnv"),
+    BuiltinTask("Acrobot-v1", "acrobot:SIM", _CLASSIC + "acrobot:AcrobotEnv"),
+    BuiltinTask("MountainCar-v0", "mountain_car:SIM", _CLASSIC + "mountain_car:MountainCarEnv"),
+    BuiltinTask(
+        "MountainCarContinuous-v0",
+        "mountain_car:CONTINUOUS",
+        _CLASSIC + "continuous_mountain_car:Continuous_MountainCarEnv",
+    ),
+    BuiltinTask("LunarLander-v3", "lander:SIM", _LANDER, when={"continuous": False}),
+    BuiltinTask("LunarLanderContinuous-v3", "lander:CONTINUOUS", _LANDER, {"continuous": True}),
+    BuiltinTask(
+        "neatgym/DoublePole-v0", "double_pole:SIM", max_episode_steps=100_000, threshold=100_000.0
+    ),
+    BuiltinTask(
+        "neatgym/MultiPendulum-v0", "multi_pendulum:SIM", max_episode_steps=200, threshold=-800.0
+    ),
+)
+
+for _task in TASKS:
+    if not _task.models:
+        gym.register(
+            _task.id, _task.entry_point, _task.threshold, max_episode_steps=_task.max_episode_steps
+        )
 # The registry as neatgym first found it. An id that is added or replaced later is the user's.
-STANDARD_SPECS: dict[str, Any] = {}
+_STANDARD_SPECS = dict(gym.registry)
 
 
-def _register(gymnasium: ModuleType) -> None:
-    for env_id, (module, limit, threshold) in OWN_ENVS.items():
-        entry_point = f"neatgym.sims.{module}:SIM"
-        gymnasium.register(env_id, entry_point, threshold, max_episode_steps=limit)
-    STANDARD_SPECS.update(gymnasium.registry)
+def is_builtin_code(spec: EnvSpec) -> bool:
+    """Whether its entry point is Gymnasium's or neatgym's, which every installation has."""
+    entry = spec.entry_point
+    return isinstance(entry, str) and entry.startswith(("gymnasium.envs.", f"{__package__}."))
 
 
-class _AfterGymnasium(MetaPathFinder):
-    searching = False
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name != "gymnasium" or self.searching:
-            return None
-        self.searching = True
-        try:
-            spec: Any = find_spec(name)
-        finally:
-            self.searching = False
-        load = spec.loader.exec_module
-
-        def load_and_register(module: ModuleType) -> None:
-            load(module)
-            _register(module)
-
-        spec.loader.exec_module = load_and_register
-        return spec
+def is_standard(spec: EnvSpec) -> bool:
+    """Whether another process would find the same environment under this id."""
+    return is_builtin_code(spec) and spec == _STANDARD_SPECS.get(spec.id)
 
 
-def register_with_gymnasium() -> None:
-    if "gymnasium" in sys.modules:
-        _register(sys.modules["gymnasium"])
-    else:
-        sys.meta_path.insert(0, _AfterGymnasium())
+def find_task(spec: EnvSpec, kwargs: Mapping[str, object]) -> BuiltinTask | None:
+    """The task that models the environment which `spec` makes with these further arguments."""
+    arguments = {**spec.kwargs, **kwargs}
+    for task in TASKS:
+        if task.entry_point == spec.entry_point and task.applies(arguments):
+            return task
+    return None
+
+
+def task_id(env_id: str, kwargs: Mapping[str, object]) -> str:
+    """The id that recipes and names are filed under. `continuous` changes the lander's."""
+    spec = _STANDARD_SPECS.get(env_id)
+    task = None if spec is None else find_task(spec, kwargs)
+    return task.id if task is not None and task.when else env_id

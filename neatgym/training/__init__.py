@@ -1,1 +1,1 @@
-"""The parts of a training run: episode seeds, the race, the referee, the record and signals."""
+"""`Trainer`, and the parts of a generation: the race, the champion, "solved", drift and budgets."""

@@ -1,13 +1,19 @@
 """Shows a run's progress on standard error: live on a terminal, as plain lines elsewhere."""
 
+import functools
 import sys
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from neatgym.common.formatting import compact, duration, score
 from neatgym.storage.metrics import Stats
 
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
 _LINE_SECONDS = 2.0
+_ACTIVITY_SECONDS = 1.0  # work that takes less than this is not worth a line of its own
 
 
 def _cells(stats: Stats, seconds_left: float) -> dict[str, str]:
@@ -17,77 +23,123 @@ def _cells(stats: Stats, seconds_left: float) -> dict[str, str]:
         "mean": score(stats.mean),
         "validation": score(stats.validation),
         "species": str(stats.species),
-        "hidden/connections": f"{stats.champion_hidden_nodes}/{stats.champion_connections}",
+        "nodes/connections": f"{stats.champion_hidden_nodes}/{stats.champion_connections}",
         "steps/s": compact(stats.env_steps / stats.search_seconds),
         "time left": duration(seconds_left),
     }
-    return cells | ({"not finite": str(stats.non_finite)} if stats.non_finite else {})
+    if stats.non_finite:
+        cells["not finite"] = str(stats.non_finite)
+    return cells
 
 
-class Silent:
+class Display:
+    """Shows nothing."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[Stats, float] | None = None
+        self._last_update = time.monotonic()
+
     def note(self, text: str) -> None:
-        pass
+        """A line that stays."""
 
     def update(self, stats: Stats, seconds_left: float) -> None:
+        """A generation has finished."""
+        self._latest = stats, seconds_left
+        self._last_update = time.monotonic()
+
+    def activity(self, label: str) -> Callable[[int, int], None]:
+        """A function that takes the episodes that are done and their total."""
+        return functools.partial(self._count, label)
+
+    def _count(self, label: str, done: int, total: int) -> None:
+        if time.monotonic() - self._last_update >= _ACTIVITY_SECONDS:
+            self._show_activity(f"{label}: {done:,} of {total:,} episodes")
+
+    def _show_activity(self, text: str) -> None:
         pass
 
     def close(self) -> None:
         pass
 
 
-class Lines(Silent):
+class LineDisplay(Display):
     def __init__(self) -> None:
-        self._due = 0.0
-        self._unshown: tuple[Stats, float] | None = None
+        super().__init__()
+        self._next_line = 0.0
 
     def note(self, text: str) -> None:
         self.close()
         print(text, file=sys.stderr, flush=True)
 
     def update(self, stats: Stats, seconds_left: float) -> None:
-        self._unshown = stats, seconds_left
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + _LINE_SECONDS
+        super().update(stats, seconds_left)
+        if self._line_is_due():
             self.close()
 
+    def _show_activity(self, text: str) -> None:
+        if self._line_is_due():
+            self.note(text)
+
+    def _line_is_due(self) -> bool:
+        now = time.monotonic()
+        if now < self._next_line:
+            return False
+        self._next_line = now + _LINE_SECONDS
+        return True
+
     def close(self) -> None:
-        if self._unshown is not None:
-            cells, self._unshown = _cells(*self._unshown), None
+        """Print the latest generation, unless that has been done."""
+        if self._latest is not None:
+            cells = _cells(*self._latest)
+            self._latest = None
             self.note("  ".join(f"{name} {value}" for name, value in cells.items()))
 
 
-class Panel(Silent):
+class LiveDisplay(Display):
     def __init__(self) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        self._latest: tuple[Stats, float] | None = None
+        super().__init__()
+        self._activity = ""
         self._live = Live(
-            console=Console(stderr=True), get_renderable=self._table, redirect_stdout=False
+            console=Console(stderr=True), get_renderable=self._render, redirect_stdout=False
         )
 
-    def _table(self) -> Any:
+    def _render(self) -> "RenderableType":
+        from rich.console import Group
         from rich.table import Table
 
-        if self._latest is None:
-            return ""
-        cells = _cells(*self._latest)
-        table = Table(box=None, header_style="dim", padding=(0, 1, 0, 0))
-        for name in cells:
-            table.add_column(name, justify="right", style="bold" if name == "validation" else "")
-        table.add_row(*cells.values())
-        return table
+        parts: list[RenderableType] = []
+        if self._latest is not None:
+            cells = _cells(*self._latest)
+            table = Table(box=None, header_style="dim", padding=(0, 1, 0, 0))
+            for name in cells:
+                style = "bold" if name == "validation" else ""
+                table.add_column(name, justify="right", style=style)
+            table.add_row(*cells.values())
+            parts.append(table)
+        if self._activity:
+            parts.append(self._activity)
+        return Group(*parts)
 
     def note(self, text: str) -> None:
         self._live.console.print(text, markup=False, highlight=False)
 
     def update(self, stats: Stats, seconds_left: float) -> None:
-        self._latest = stats, seconds_left
+        super().update(stats, seconds_left)
+        self._show_activity("")
+
+    def _show_activity(self, text: str) -> None:
+        self._activity = text
         self._live.start()
 
     def close(self) -> None:
+        self._activity = ""
         self._live.stop()
 
 
-def open_display(wanted: bool) -> Silent:
-    return (Panel() if sys.stderr.isatty() else Lines()) if wanted else Silent()
+def open_display(wanted: bool) -> Display:
+    if not wanted:
+        return Display()
+    return LiveDisplay() if sys.stderr.isatty() else LineDisplay()

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from neatgym.common.scores import Scores
 from neatgym.policy.neat_policy import NeatPolicy
@@ -13,13 +12,22 @@ from neatgym.storage.run_folder import CHAMPION
 
 @dataclass(frozen=True)
 class Result:
-    """docs/commands.md defines the counts and times."""
+    """The outcome of a run. docs/commands.md defines the counts and times.
+
+    Attributes:
+        test: The champion's score on fresh episodes of the real environment.
+        solved: Whether the target was confirmed, and the test does not contradict that.
+        stopped_by: "target", "generations", "steps", "seconds" or "callback".
+        engine: The one that was searching at the end.
+        history: The statistics of each generation.
+        folder: The run's `out`.
+    """
 
     champion: NeatPolicy
-    test: Scores  # on fresh episodes of the real environment
+    test: Scores
     solved: bool
     target: float | None
-    stopped_by: str  # target, generations, steps, seconds or callback
+    stopped_by: str
     engine: str
     generations: int
     env_steps: int
@@ -28,18 +36,25 @@ class Result:
     history: Sequence[Stats]
     folder: Path | None
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """What `neatgym train --json` prints."""
-        names = "engine solved target stopped_by generations env_steps search_seconds total_seconds"
-        test, (hidden, connections) = self.test.to_dict(), self.champion.genome.size
+        test = self.test.to_dict()
+        hidden, connections = self.champion.genome.size
         return {
             "env": self.champion.env.id,
-            **{name: getattr(self, name) for name in names.split()},
+            "engine": self.engine,
+            "solved": self.solved,
+            "target": self.target,
+            "stopped_by": self.stopped_by,
+            "generations": self.generations,
+            "env_steps": self.env_steps,
+            "search_seconds": self.search_seconds,
+            "total_seconds": self.total_seconds,
             "champion": self.folder and str(self.folder / CHAMPION),
             "hidden_nodes": hidden,
             "connections": connections,
             "test_mean": test["mean"],
             "test_ci": test["ci"],
-            "test_seed": test["seed"],
-            "test_episodes": len(test["returns"]),
+            "test_seed": self.test.seed,
+            "test_episodes": len(self.test.returns),
         }

@@ -3,7 +3,8 @@
 import numpy as np
 
 TRAINING, VALIDATION, CONFIRMATION, TEST = range(4)
-_SPAN = 2**28
+_FIRST_SEED = 2**30
+_SPAN = 2**28  # of each stream
 
 
 class EpisodeSeeds:
@@ -12,5 +13,6 @@ class EpisodeSeeds:
         self._offsets = np.random.default_rng([run_seed, 0, 1]).integers(_SPAN // 2, size=4)
 
     def take(self, stream: int, first: int, count: int) -> np.ndarray:
+        """The seeds at places `first` to `first + count - 1` of a stream."""
         places = (self._offsets[stream] + first + np.arange(count)) % _SPAN
-        return 2**30 + stream * _SPAN + places
+        return _FIRST_SEED + stream * _SPAN + places

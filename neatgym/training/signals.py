@@ -3,8 +3,9 @@
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Self
 
 
 class Signals:
@@ -13,9 +14,9 @@ class Signals:
     def __init__(self) -> None:
         self._deferring = False
         self._received: int | None = None
-        self._previous: dict[int, Any] = {}
+        self._previous: dict[int, Callable | int | None] = {}
 
-    def __enter__(self) -> "Signals":
+    def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 self._previous[number] = signal.signal(number, self._handle)
@@ -25,7 +26,7 @@ class Signals:
         for number, handler in self._previous.items():
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
-    def _handle(self, number: int, _: Any) -> None:
+    def _handle(self, number: int, _: FrameType | None) -> None:
         self._received = number
         if not self._deferring:
             self.deliver()

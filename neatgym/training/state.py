@@ -1,52 +1,84 @@
-"""Everything that a run needs in order to go on, and its checkpoint."""
+"""Everything that a run needs in order to go on."""
 
-import os
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
-import numpy as np
-from pydantic import Field
-
-from neatgym.common.schema import Schema
 from neatgym.common.scores import Scores
-from neatgym.config import BudgetSettings, Config
+from neatgym.config import Config
+from neatgym.environment.habits import Fingerprint
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
+from neatgym.environment.step_limit import StepLimit
 from neatgym.errors import InputError
-from neatgym.evolution.genome import Genome
 from neatgym.evolution.population import Population
 from neatgym.policy.neat_policy import NeatPolicy
-from neatgym.storage.archive import read_archive, write_archive
-from neatgym.storage.champion_file import (
-    Origin,
-    library_versions,
-    preprocessor_from_data,
-    preprocessor_to_data,
-)
-from neatgym.storage.formats import Format
-from neatgym.storage.genome_format import genes_from_dict
-from neatgym.storage.population_file import population_to_v2
-from neatgym.training.standing import Standing
-from neatgym.training.validation import Holder
-
-FORMAT = Format("neatgym-checkpoint", (population_to_v2,))
+from neatgym.storage.champion_file import Origin, library_versions
+from neatgym.training.champion import Champion, ValidationState
+from neatgym.training.drift import DriftState
+from neatgym.training.race import RaceState
+from neatgym.training.solved import SolvedState
 
 
-class Setup(Schema):
+@dataclass(frozen=True)
+class Setup:
     """What a run was started with, besides its settings."""
 
     env: EnvRecord
-    seed: int = Field(ge=0)
-    engine: Literal["compiled", "gymnasium"]
+    seed: int
+    engine: str
     custom_fitness: bool
+    fingerprint: Fingerprint | None
 
 
-class _Header(Schema):
-    setup: Setup
-    config: Config
-    standing: Standing
-    interface: dict[str, Any]
-    champion: dict[str, Any] | None
+@dataclass(frozen=True)
+class Counters:
+    """Steps are those of whole generations, so that a resumed run counts as an unbroken one."""
+
+    env_steps: int = 0
+    search_seconds: float = 0.0
+    check_steps: int = 0  # on the real environment, while a model searches
+    other_seconds: float = 0.0  # for those checks, and for writing files
+
+    @property
+    def seconds(self) -> float:
+        """What counts against a budget in seconds."""
+        return self.search_seconds + self.other_seconds
+
+    def plus(self, other: "Counters") -> Self:
+        return type(self)(
+            env_steps=self.env_steps + other.env_steps,
+            search_seconds=self.search_seconds + other.search_seconds,
+            check_steps=self.check_steps + other.check_steps,
+            other_seconds=self.other_seconds + other.other_seconds,
+        )
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of each part of a generation. A generation that finishes replaces all at once."""
+
+    race: RaceState = field(default_factory=RaceState)
+    validation: ValidationState = field(default_factory=ValidationState)
+    solved: SolvedState = field(default_factory=SolvedState)
+    drift: DriftState = field(default_factory=DriftState)
+    deterministic: bool = False  # one episode is enough to score a network
+
+    def on_other_episodes(self) -> Self:
+        """Without what was learnt about the episodes so far."""
+        return replace(
+            self,
+            race=self.race.on_new_engine(),
+            validation=self.validation.without_returns(),
+            solved=self.solved.for_new_champion(),
+        )
+
+
+class Ending(NamedTuple):
+    """How the search last stopped. It does not affect how the search goes on."""
+
+    champion: Champion  # after the last round
+    extra_steps: int  # of an unfinished generation and of the last round
+    step_budget: int  # the one that ran out; 0 if the search stopped for another reason
 
 
 @dataclass
@@ -55,57 +87,30 @@ class RunState:
     config: Config
     preprocessor: Preprocessor
     population: Population
-    standing: Standing
-    holder: Holder | None = None
+    limit: StepLimit | None  # as far as the search has found it
+    progress: Progress
+    counters: Counters = field(default_factory=Counters)
+    ending: Ending | None = None
 
     @property
     def engine(self) -> str:
-        return "gymnasium" if self.standing.switched else self.setup.engine
+        return "gymnasium" if self.progress.drift.has_left_model else self.setup.engine
 
-    def set_budget(self, budget: BudgetSettings) -> None:
-        self.config = self.config.model_copy(update={"budget": budget})
+    @property
+    def env_steps(self) -> int:
+        return self.counters.env_steps + (self.ending.extra_steps if self.ending else 0)
 
-    def champion(self, test: Scores | None = None) -> NeatPolicy:
-        if self.holder is None:
+    def policy(self, test: Scores | None = None) -> NeatPolicy:
+        """The champion as an agent."""
+        champion = self.ending.champion if self.ending else self.progress.validation.champion
+        if champion is None:
             raise InputError("There is no champion before the first generation has run.")
         origin = Origin(
             seed=self.setup.seed,
-            generation=self.standing.champion_generation,
+            generation=champion.generation,
             engine=self.engine,
             # Without the budget, a run that was stopped on the way writes the very same file.
             settings=self.config.model_dump(mode="json", exclude={"budget"}),
             versions=library_versions(),
         )
-        return NeatPolicy(self.holder.genome, self.preprocessor, self.setup.env, test, origin)
-
-    def save(self, path: str | os.PathLike) -> None:
-        header = _Header(
-            setup=self.setup,
-            config=self.config,
-            standing=self.standing,
-            interface=preprocessor_to_data(self.preprocessor),
-            champion=self.holder.genome.to_dict() if self.holder else None,
-        )
-        inner = self.population.to_document()
-        arrays = inner["arrays"] | {
-            "validation": self.holder.returns if self.holder else np.empty(0)
-        }
-        run = {"run": header.model_dump(mode="json")}
-        write_archive(path, FORMAT, inner | run | {"arrays": arrays})
-
-    @classmethod
-    def load(cls, path: str | os.PathLike) -> Self:
-        name, archive = str(path), read_archive(path, FORMAT)
-        header = _Header.parse(archive.get("run"), name)
-        population = Population.from_document(archive, name)
-        sizes = population.genes.n_inputs, population.genes.n_outputs
-        preprocessor = preprocessor_from_data(header.interface, *sizes, name)
-        holder = None
-        if header.champion is not None:
-            genome = Genome(*genes_from_dict(header.champion, name))
-            returns = archive["arrays"].get("validation", np.empty(()))
-            fits = (genome.n_inputs, genome.n_outputs) == sizes
-            if not fits or (returns.ndim, returns.dtype) != (1, float):
-                raise InputError(f"{name} is damaged: its champion does not fit its population.")
-            holder = Holder(genome, returns)
-        return cls(header.setup, header.config, preprocessor, population, header.standing, holder)
+        return NeatPolicy(champion.genome, self.preprocessor, self.setup.env, test, origin)

@@ -1,43 +1,53 @@
-"""The training loop."""
+"""Starts or resumes a run, searches, and tests the champion. The loop itself is in search.py."""
 
 import contextlib
-import functools
-import math
 import os
 import time
 import warnings
-from collections.abc import Callable, Mapping
-from typing import Any, Self
-
-import numpy as np
+from dataclasses import replace
+from typing import Self
 
 from neatgym.common.scores import Scores
-from neatgym.config import Config, Settings
-from neatgym.environment.factory import EnvLike
-from neatgym.evolution.population import Population
-from neatgym.policy.neat_policy import NeatPolicy, PolicyLike
-from neatgym.storage.metrics import Stats
+from neatgym.config import Config, Settings, as_config
+from neatgym.environment.environment import Environment
+from neatgym.environment.factory import Arguments, EnvLike
+from neatgym.environment.record import EnvRecord
+from neatgym.environment.step_limit import UNLIMITED
+from neatgym.errors import whole_number
+from neatgym.evolution.population import Population, warm_up
+from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
+from neatgym.rollout.engine import RolloutOptions
+from neatgym.rollout.engines import open_engines
+from neatgym.rollout.gymnasium.pools import Cluster
 from neatgym.storage.run_folder import RunFolder
-from neatgym.training import session
-from neatgym.training.budget import OutOfTime, revised, share_used, target_of
-from neatgym.training.confirmation import STRIKES_TO_SWITCH, bad_return, confirm
-from neatgym.training.display import Silent, open_display
-from neatgym.training.race import Fitness, run_race
-from neatgym.training.recorder import Recorder, describe
+from neatgym.training.budget import (
+    Target,
+    revised_budget,
+    target_of,
+)
+from neatgym.training.checking import notes_on, repeat_warning
+from neatgym.training.display import Display, open_display
+from neatgym.training.race import Fitness
+from neatgym.training.recorder import Recorder
 from neatgym.training.result import Result
-from neatgym.training.seeds import TEST
+from neatgym.training.resume import restore_run
+from neatgym.training.search import Callback, Search
+from neatgym.training.seeds import TEST, EpisodeSeeds
 from neatgym.training.signals import Signals
-from neatgym.training.state import RunState
-from neatgym.training.validation import challenge
-
-Callback = Callable[[Stats], bool | None]
+from neatgym.training.start import (
+    Run,
+    closing_on_error,
+    new_state,
+    require_trainable,
+)
 
 
 class Trainer:
     """Evolves an agent for one environment.
 
     Args:
-        env: An id, `module:Id`, a function that makes an environment, or a ready (vector) one.
+        env: An id, `module:name`, `file.py`, a function that makes an environment, or a ready
+            (vector) one.
         config: A `Config`, a dict or a TOML file. What it sets overrides the recipe.
         seed: Decides the whole run.
         engine: "auto", "compiled" or "gymnasium".
@@ -49,30 +59,53 @@ class Trainer:
         start_from: A champion or its file, to start the population from.
         cluster: The address of a Dask scheduler, or a `distributed.Client`.
         recipe: Whether to start from the environment's tuned settings, if it has any.
+
+    Raises:
+        InputError: An argument or setting is impossible, `out` holds a run, or the environment
+            breaks Gymnasium's contract.
+        RunError: The environment fails in a few trial episodes.
     """
 
     def __init__(
         self,
-        env: EnvLike,
+        env: EnvLike | Environment,
         config: Settings = None,
         seed: int = 0,
         engine: str = "auto",
         workers: int | None = None,
         out: str | os.PathLike | None = None,
-        env_kwargs: Mapping[str, Any] | None = None,
+        env_kwargs: Arguments | None = None,
         fitness: Fitness | None = None,
         start_from: PolicyLike | None = None,
-        cluster: Any = None,
+        cluster: Cluster | None = None,
         recipe: bool = True,
     ) -> None:
-        started, folder = time.perf_counter(), None if out is None else RunFolder(out)
+        started = time.perf_counter()
+        folder = None if out is None else RunFolder(out)
         if folder:
             folder.require_unused()
-        shaped = fitness is not None
-        run = session.begin(
-            env, env_kwargs, config, recipe, seed, engine, workers, cluster, start_from, shaped
+        own = as_config(config)
+        seed = whole_number("seed", seed, 0)
+        ancestor = None if start_from is None else as_policy(start_from)
+        if not isinstance(env, Environment):
+            env = Environment.open(env, env_kwargs, own.env.max_steps)
+        require_trainable(env)
+        if ancestor:
+            ancestor.preprocessor.require_fit(env.observation_space, env.action_space, env.name)
+        engines = open_engines(
+            env, engine=engine, settings=own.env, workers=workers, cluster=cluster
         )
-        self._adopt(*run, folder, fitness, started)
+        with closing_on_error(engines):
+            state = new_state(
+                engines,
+                own,
+                seed=seed,
+                recipe=recipe,
+                ancestor=ancestor,
+                custom_fitness=fitness is not None,
+            )
+        self._adopt(Run(engines, state), folder, fitness, started)
+        self._needs_scaling = ancestor is None
 
     @classmethod
     def resume(
@@ -82,33 +115,54 @@ class Trainer:
         *,
         config: Settings = None,
         workers: int | None = None,
-        env_kwargs: Mapping[str, Any] | None = None,
+        env_kwargs: Arguments | None = None,
         fitness: Fitness | None = None,
-        cluster: Any = None,
+        cluster: Cluster | None = None,
     ) -> Self:
-        """Take up the run in `folder`. It goes on exactly as if it had never stopped.
+        """Take up a run. It goes on exactly as if it had never stopped.
 
-        `env` is needed if an id cannot rebuild the environment, and `fitness` if the run had one.
-        `config` may change only settings that do not steer the search.
+        Args:
+            folder: The run's `out`.
+            env: Needed if an id cannot rebuild the environment.
+            config: May change only settings that do not steer the search.
+            workers: As for a new run.
+            env_kwargs: Needed for arguments that were not saved, such as credentials.
+            fitness: Needed if the run had one.
+            cluster: As for a new run.
+
+        Raises:
+            InputError: There is no run there, something that it needs is not given, or its
+                settings or its environment have changed.
         """
-        started, place, trainer = time.perf_counter(), RunFolder(folder), cls.__new__(cls)
-        run = session.restore(place, env, env_kwargs, config, workers, cluster, fitness is not None)
-        trainer._adopt(*run, place, fitness, started)
+        started = time.perf_counter()
+        run_folder = RunFolder(folder)
+        run = restore_run(
+            run_folder,
+            env,
+            env_kwargs=env_kwargs,
+            changes=config,
+            workers=workers,
+            cluster=cluster,
+            custom_fitness=fitness is not None,
+        )
+        trainer = cls.__new__(cls)
+        trainer._adopt(run, run_folder, fitness, started)
+        generation = run.state.population.generation
+        trainer._notes[0] = f"Resuming after generation {generation}. Engine: {trainer.engine}."
         return trainer
 
     def _adopt(
-        self,
-        arena: session.Arena,
-        state: RunState,
-        folder: RunFolder | None,
-        fitness: Fitness | None,
-        started: float,
+        self, run: Run, folder: RunFolder | None, fitness: Fitness | None, started: float
     ) -> None:
-        self._arena, self._state, self._folder, self._fitness = arena, state, folder, fitness
-        self._recorder = Recorder(state, folder)
+        self._engines, self._state = run
+        self._folder = folder
+        self._fitness = fitness
+        self._recorder = Recorder(run.state, folder)
+        self._notes = [run.engines.reason, *notes_on(run.engines)]
+        self._needs_scaling = False
         self._setup_seconds = time.perf_counter() - started
-        for text in arena.warnings:
-            warnings.warn(text, stacklevel=3)
+        if warning := repeat_warning(run.engines):
+            warnings.warn(warning, stacklevel=3)
 
     @property
     def config(self) -> Config:
@@ -117,7 +171,13 @@ class Trainer:
 
     @property
     def engine(self) -> str:
+        """The one that searches: "compiled" or "gymnasium"."""
         return self._state.engine
+
+    @property
+    def env(self) -> EnvRecord:
+        """What the run's files say about its environment."""
+        return self._state.setup.env
 
     @property
     def population(self) -> Population:
@@ -126,23 +186,25 @@ class Trainer:
     @property
     def champion(self) -> NeatPolicy:
         """The champion so far, untested. It is there in a callback and after Ctrl-C too."""
-        return self._state.champion()
+        return self._state.policy()
 
     def spent(self) -> tuple[int, float]:
         """The steps and seconds so far, with those of checks on the real environment."""
-        standing = self._state.standing
-        return standing.env_steps + standing.check_steps, standing.seconds
+        state = self._state
+        return state.env_steps + state.counters.check_steps, state.counters.seconds
 
     def train(
         self,
         generations: int | None = None,
         seconds: float | None = None,
         steps: float | None = None,
-        target: float | str | None = "auto",
+        target: Target = "auto",
         callback: Callback | None = None,
         progress: bool = False,
     ) -> Result:
         """Evolve until the target is confirmed or a budget ends, then test the champion.
+
+        Ctrl-C saves a checkpoint and raises KeyboardInterrupt as usual.
 
         Args:
             generations: A total for the run, like the next two. If none of the three is given,
@@ -154,108 +216,71 @@ class Trainer:
             callback: Gets each generation's `Stats`, and stops the run by returning True.
             progress: Show progress on standard error.
 
-        Ctrl-C saves a checkpoint and raises KeyboardInterrupt as usual.
+        Returns:
+            The champion, its test score, and what the run took.
+
+        Raises:
+            InputError: A budget is impossible, another run holds the folder, or the environment
+                breaks Gymnasium's contract.
+            RunError: The environment raised, crashed or hung, or no return was finite.
         """
-        started, state, arena = time.perf_counter(), self._state, self._arena
-        with contextlib.closing(arena), contextlib.closing(open_display(progress)) as display:
-            state.set_budget(revised(state.config.budget, generations, seconds, steps, target))
-            goal = target_of(state.config.budget, arena.facts.threshold)
-            while arena.notes:
-                display.note(arena.notes.pop(0))
-            session.rehearse(arena, state)
+        started = time.perf_counter()
+        state = self._state
+        engines = self._engines
+        with contextlib.closing(engines), contextlib.closing(open_display(progress)) as display:
+            budget = revised_budget(state.config.budget, generations, seconds, steps, target)
+            state.config = state.config.model_copy(update={"budget": budget})
+            goal = target_of(budget, engines.environment.threshold)
+            if budget.target == "auto" and engines.environment.threshold_note:
+                self._notes.append(engines.environment.threshold_note)
+            while self._notes:
+                display.note(self._notes.pop(0))
+            self._warm_up()
+            search = Search(engines, state, self._recorder, display, self._fitness)
+            if self._needs_scaling:
+                search.estimate_scaling()
+                self._needs_scaling = False
             with Signals() as signals, self._recorder.recording():
                 try:
-                    stopped_by = self._evolve(goal, callback, display, signals)
+                    stopped_by = search.run(goal, callback, signals)
                 finally:
-                    arena.deadline.disarm()
                     with signals.deferred():
-                        self._recorder.checkpoint()
-                display.close()
-                champion = state.champion(test := self._test())
-                self._recorder.champion(champion)
+                        self._recorder.write_checkpoint()
+                champion = self._test(display)
+        assert champion.test is not None
+        # Only the test is sure to come from a plain loop, so a clear failure in it overrules.
+        solved = state.progress.solved.reaches(goal) and not champion.test.ci[1] < goal  # type: ignore[operator]
         return Result(
-            champion,
-            test,
-            self._solved(goal),
-            goal,
-            stopped_by,
-            state.engine,
-            state.population.generation,
-            state.standing.env_steps,
-            state.standing.search_seconds,
-            self._setup_seconds + time.perf_counter() - started,
-            self._recorder.history,
-            self._folder.path if self._folder else None,
+            champion=champion,
+            test=champion.test,
+            solved=solved,
+            target=goal,
+            stopped_by=stopped_by,
+            engine=state.engine,
+            generations=state.population.generation,
+            env_steps=state.env_steps,
+            search_seconds=state.counters.search_seconds,
+            total_seconds=self._setup_seconds + time.perf_counter() - started,
+            history=self._recorder.history,
+            folder=self._folder.path if self._folder else None,
         )
 
-    def _solved(self, goal: float | None) -> bool:
-        confirmed = self._state.standing.confirmed
-        return goal is not None and confirmed is not None and confirmed >= goal
+    def _warm_up(self) -> None:
+        """Compile or load every kernel now, off the run's clock and while Ctrl-C needs no care."""
+        warm_up(self.config)
+        self.population.ask()
+        self._engines.search.warm_up()
 
-    def _evolve(
-        self, goal: float | None, callback: Callback | None, display: Silent, signals: Signals
-    ) -> str:
-        """Run generations, and return what stopped them."""
+    def _test(self, display: Display) -> NeatPolicy:
+        """Score the champion on fresh episodes, and save it with that score."""
         state = self._state
-        while not self._solved(goal):
-            used, limit = share_used(state)
-            if used >= 1 and state.holder is not None:
-                return limit
-            engine, started = state.engine, time.perf_counter()
-            self._arena.deadline.arm(state)
-            try:
-                stats = self._generation(goal, signals)
-            except OutOfTime:
-                state.standing.search_seconds += time.perf_counter() - started
-                return "seconds"
-            if state.engine != engine:
-                display.note(
-                    "Champions of the compiled environment keep failing on the real one. "
-                    "Training carries on there, with the same population."
-                )
-            used, spent = share_used(state)[0], state.standing.seconds
-            display.update(stats, max(spent / used - spent, 0) if used else math.inf)
-            if callback is not None and callback(stats):
-                return "callback"
-        return "target"
-
-    def _generation(self, goal: float | None, signals: Signals) -> Stats:
-        """One generation. The run's state changes all at once at the end, or not at all."""
-        started, state, arena = time.perf_counter(), self._state, self._arena
-        population, standing, seeds = state.population, state.standing.model_copy(), arena.seeds
-        engine = arena.real if standing.switched else arena.search
-        play, play_real = (
-            functools.partial(e.play, state.preprocessor) for e in (engine, arena.real)
-        )
-        modelled, number = engine is not arena.real, population.generation + 1
-        reigning = state.holder.genome if state.holder else None
-
-        race = run_race(population, play, engine.name, self._fitness, reigning, seeds, standing)
-        if number == 1:
-            standing.failure = bad_return(race, state.config.race.max_steps, arena.facts.limit)
-        holder = challenge(state.holder, population, race.leaders, play, seeds, standing)
-        checking = time.perf_counter()
-        confirm(holder, goal, number, play_real, modelled, population.config, seeds, standing)
-        checks = time.perf_counter() - checking if modelled else 0.0
-        standing.check_seconds += checks
-        standing.search_seconds += time.perf_counter() - started - checks
-        stats = describe(state, race, holder, standing)
-        if modelled and standing.strikes >= STRIKES_TO_SWITCH:
-            standing.switch_to_real()
-            holder = holder._replace(returns=np.empty(0))
-
-        with signals.deferred():
-            self._recorder.log(stats)
-            breeding = time.perf_counter()
-            population.tell(race.fitness, race.stage)
-            standing.search_seconds += time.perf_counter() - breeding
-            state.standing, state.holder = standing, holder
-            self._recorder.keep_up()
-        return stats
-
-    def _test(self) -> Scores:
-        state, config = self._state, self._state.config
-        count = 1 if config.env.deterministic else config.validation.test_episodes
-        seeds = self._arena.seeds.take(TEST, 0, count)
-        played = self._arena.real.play(state.preprocessor, self.champion.genome.network, seeds)
-        return Scores(played.returns[0], played.lengths[0], int(seeds[0]))
+        count = state.config.validation.test_episodes
+        seeds = EpisodeSeeds(state.setup.seed).take(TEST, 0, count)
+        options = RolloutOptions(UNLIMITED, on_progress=display.activity("Testing the champion"))
+        episodes, cut_at = self._engines.score(self.champion.to_agents(), seeds, options)
+        champion = state.policy(Scores(episodes.returns[0], episodes.lengths[0], int(seeds[0])))
+        if cut_at is not None:
+            champion.env = replace(champion.env, max_steps=cut_at)
+            display.note(f"Episodes that did not end by themselves were cut at {cut_at:,} steps.")
+        self._recorder.write_champion(champion)
+        return champion

@@ -10,10 +10,9 @@ import numpy as np
 from PIL import Image
 
 from neatgym.common.formatting import counted
-from neatgym.common.scores import Scores
 from neatgym.environment.factory import EnvLike
 from neatgym.errors import InputError, RunError
-from neatgym.policy.evaluation import env_for
+from neatgym.policy.evaluation import environment_for
 from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.viz.replay import film
 from neatgym.viz.video import Screen, gif
@@ -52,7 +51,7 @@ def record_clip(
             not fit the policy.
     """
     try:
-        play = _episode_player(policy, env, env_kwargs)
+        environment = environment_for(policy, env, env_kwargs)
     except (InputError, RunError):
         if env is not None or env_kwargs:
             raise
@@ -61,24 +60,15 @@ def record_clip(
     try:
         with gif(buffer) as gif_screen:
             screen = _LimitedScreen(gif_screen, lambda: max_bytes - buffer.tell())
-            scores = play(screen)
+            watched = film(policy, environment, screen, np.array([_SEED]))
     except Exception:  # a user's renderer may fail in any way, or give frames of any form
         return Clip(None, _CANNOT_RENDER)
     if not screen.n_frames:
         return Clip(None, _NO_ROOM)
-    if scores is not None:
-        return Clip(buffer.getvalue(), f"Seed {_SEED}, return {scores.mean:,.1f}")
+    if watched:
+        return Clip(buffer.getvalue(), f"Seed {_SEED}, return {watched[0].mean:,.1f}")
     shown = counted(screen.n_frames - 1, "step")  # the first frame follows the reset
     return Clip(buffer.getvalue(), f"Seed {_SEED}, first {shown}. The rest is left out.")
-
-
-def _episode_player(
-    policy: NeatPolicy, env: EnvLike | None, env_kwargs: Mapping[str, object] | None
-) -> Callable[[Screen], Scores | None]:
-    """A function that shows one episode, and gives None if the screen ends it early."""
-    source = env_for(policy, env, env_kwargs).source
-    seeds = range(_SEED, _SEED + 1)
-    return lambda screen: next(film(policy, source, screen, seeds, network=False), None)
 
 
 class _LimitedScreen:

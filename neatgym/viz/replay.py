@@ -1,93 +1,106 @@
 """Plays a champion on the real environment, for people to watch."""
 
-import contextlib
-import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
 
 from neatgym.common.scores import Scores
-from neatgym.environment.factory import EnvFactory, EnvLike
-from neatgym.errors import InputError, whole_number
-from neatgym.policy.evaluation import env_for, evaluate
+from neatgym.environment.environment import Environment
+from neatgym.environment.factory import Arguments, EnvLike
+from neatgym.environment.observations import Observation
+from neatgym.environment.step_limit import ENDLESS_STEPS, StepLimit
+from neatgym.errors import InputError
+from neatgym.policy.evaluation import environment_for, episode_seeds, score_policy
 from neatgym.policy.names import printable
 from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
+from neatgym.rollout.gymnasium.batch_policies import NetworkPolicy
+from neatgym.rollout.gymnasium.plain_loop import PlainLoop
 from neatgym.viz.video import Screen, quiet_pygame, video_file, window
 
+_DEFAULT_FPS = 30
 
-class _Filmed(gym.Wrapper):
-    """Shows each frame, and cuts the episode short once nobody is watching."""
 
-    def __init__(self, env: gym.Env, show: Callable[[Any, Any], bool]) -> None:
-        super().__init__(env)
-        self._show, self.watched = show, True
-        self.trouble: Exception | None = None  # the screen's, not the environment's
+class _Camera:
+    """Shows a frame after each reset and step. Once nobody is watching, it ends the episode."""
 
-    def _film(self, observation: Any) -> None:
-        frame = self.env.render()
+    def __init__(self, policy: NeatPolicy, screen: Screen, network: bool, name: str) -> None:
+        self.watched = True
+        self._policy = policy
+        self._screen = screen
+        self._network = network
+        self._name = name
+        self._overlay: Callable[[np.ndarray, Observation], np.ndarray] | None = None
+
+    def __call__(self, env: gym.Env, observation: Observation) -> bool:
+        frame = env.render() if env.render_mode == "rgb_array" else None
+        if frame is None or np.ndim(frame) != 3:  # type: ignore[arg-type]
+            raise _cannot_render(self._name)
+        picture = np.asarray(frame, np.uint8)[..., :3]
+        if self._network:
+            if self._overlay is None:
+                from neatgym.viz.overlay import NetworkOverlay
+
+                self._overlay = NetworkOverlay(self._policy, len(picture)).beside
+            picture = self._overlay(picture, observation)
         try:
-            self.watched = self._show(np.asarray(frame, np.uint8)[..., :3], observation)
-        except (InputError, OSError) as error:
-            self.watched, self.trouble = False, error
-
-    def reset(self, **arguments: Any) -> tuple:
-        observation, info = self.env.reset(**arguments)
-        self._film(observation)
-        return observation, info
-
-    def step(self, action: Any) -> tuple:
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        if self.watched:
-            self._film(observation)
-        return observation, reward, terminated, truncated or not self.watched, info
+            self.watched = self._screen(picture, env.metadata.get("render_fps") or _DEFAULT_FPS)
+        except OSError as error:  # the screen's fault, which must not read as the environment's
+            raise InputError(f"The replay cannot be written: {error}") from None
+        return self.watched
 
 
-def _rendering(source: EnvFactory) -> gym.Env:
-    asks = source.spec is not None or source.is_live
-    if not asks:
-        parameters = inspect.signature(source.target).parameters.values()
-        asks = any(p.name == "render_mode" or p.kind is p.VAR_KEYWORD for p in parameters)
-    env = source.make(render_mode="rgb_array") if asks else source.make()
-    if (
-        not isinstance(env, gym.Env)
-        or env.render_mode != "rgb_array"
-        or "rgb_array" not in env.metadata.get("render_modes", ())
-    ):
-        raise InputError(
-            f"{source.name} cannot be replayed: it must be a single environment with the render "
-            'mode "rgb_array". A function that makes one should take render_mode and pass it on.'
-        )
-    return env
+def _cannot_render(name: str) -> InputError:
+    return InputError(
+        f"{name} cannot be replayed: it must be a single environment with the render mode "
+        '"rgb_array". A function that makes one should take render_mode and pass it on.'
+    )
+
+
+def _rendering(environment: Environment) -> Environment:
+    if environment.is_vector:
+        raise _cannot_render(environment.name)
+    factory = environment.factory
+    if factory.takes_render_mode():
+        factory = factory.with_kwargs(factory.kwargs | {"render_mode": "rgb_array"})
+    return replace(environment, factory=factory)
 
 
 def film(
-    policy: NeatPolicy, source: EnvFactory, screen: Screen, seeds: range, network: bool
-) -> Iterator[Scores]:
-    """Play and show one episode for each seed, and yield those that were watched to the end."""
-    overlay: Any = None
+    policy: NeatPolicy,
+    environment: Environment,
+    screen: Screen,
+    seeds: np.ndarray,
+    network: bool = False,
+    on_episode: Callable[[Scores], None] = lambda scores: None,
+) -> list[Scores]:
+    """Show the episodes that `evaluate` would play, and return those watched to the end.
 
-    def show(frame: np.ndarray, observation: Any) -> bool:
-        nonlocal overlay
-        if network and overlay is None:
-            from neatgym.viz.overlay import NetworkOverlay
+    Raises:
+        InputError: The environment cannot render.
+        RunError: It raised.
+    """
+    loop = PlainLoop(_rendering(environment))
+    if loop.limit.provisional:  # it would take too long to find an endless episode frame by frame
+        loop.limit = _settled_limit(policy, environment, seeds)
+    camera = _Camera(policy, screen, network, environment.name)
+    watched = []
+    with quiet_pygame(), loop.opened():
+        for seed in seeds.tolist():
+            played = loop.play_episode(NetworkPolicy(policy.to_agents()), seed, watch=camera)
+            if not camera.watched:
+                break
+            watched.append(Scores(played.returns, played.lengths, seed))
+            on_episode(watched[-1])
+    return watched
 
-            overlay = NetworkOverlay(policy, len(frame))
-        return screen(overlay.beside(frame, observation) if network else frame, fps)
 
-    for seed in seeds:
-        with quiet_pygame():
-            env = _Filmed(_rendering(source), show)  # a new one each time, as in `evaluate`
-            fps = env.metadata.get("render_fps") or 30
-            with contextlib.nullcontext() if source.is_live else contextlib.closing(env):
-                scores = evaluate(policy, env, 1, seed)
-        if env.trouble is not None:
-            raise env.trouble
-        if not env.watched:
-            return
-        yield scores
+def _settled_limit(policy: NeatPolicy, environment: Environment, seeds: np.ndarray) -> StepLimit:
+    if environment.factory.is_ready:  # playing it now could change what the replay shows
+        return StepLimit(ENDLESS_STEPS)
+    return StepLimit(int(score_policy(policy, environment, seeds, workers=1).lengths.max()))
 
 
 def replay(
@@ -96,21 +109,33 @@ def replay(
     episodes: int = 1,
     seed: int = 0,
     env: EnvLike | None = None,
-    env_kwargs: Mapping[str, Any] | None = None,
+    env_kwargs: Arguments | None = None,
     network: bool = False,
-    on_episode: Callable[[Scores], None] | None = None,
+    on_episode: Callable[[Scores], None] = lambda scores: None,
 ) -> list[float]:
-    """Show episodes in a window, or write them to a .gif or .mp4, and return their returns.
+    """Show episodes in a window, or write them to a file. Closing the window ends the replay.
 
-    With `network`, the network is drawn beside the scene: blue where a node is positive, and
-    orange where it is negative. Closing the window ends the replay.
+    Args:
+        policy: A NeatPolicy, a champion file or a run's folder.
+        video: A .gif or .mp4 to write, in place of a window.
+        episodes: How many to play.
+        seed: Of the first episode.
+        env: As for `evaluate`. It needs the render mode "rgb_array".
+        env_kwargs: Passed to the environment.
+        network: Draw the network beside the scene: blue where a node is positive, and orange
+            where it is negative.
+        on_episode: Gets the score of each episode as it ends.
+
+    Returns:
+        The return of each episode that was watched to its end.
+
+    Raises:
+        InputError: The environment cannot render, there is no screen, or `video` is refused.
+        RunError: The environment raised.
     """
-    champion, first = as_policy(policy), whole_number("seed", seed, 0, 2**62)
-    seeds = range(first, first + whole_number("episodes", episodes, 1))
-    source, returns = env_for(champion, env, env_kwargs).source, []
-    with window(printable(source.name)) if video is None else video_file(video) as screen:
-        for scores in film(champion, source, screen, seeds, network):
-            returns.append(scores.mean)
-            if on_episode is not None:
-                on_episode(scores)
-    return returns
+    champion = as_policy(policy)
+    seeds = episode_seeds(seed, episodes)
+    environment = environment_for(champion, env, env_kwargs)
+    with window(printable(environment.name)) if video is None else video_file(video) as screen:
+        watched = film(champion, environment, screen, seeds, network, on_episode)
+    return [scores.mean for scores in watched]

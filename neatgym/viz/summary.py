@@ -6,7 +6,7 @@ from collections import Counter
 
 from gymnasium.spaces import Discrete
 
-from neatgym.common.formatting import counted, with_arguments
+from neatgym.common.formatting import counted
 from neatgym.environment.spaces import outline
 from neatgym.network.networks import Unit
 from neatgym.policy.names import node_names, printable, used_inputs
@@ -47,7 +47,7 @@ def facts(policy: NeatPolicy) -> dict[str, str]:
     origin = policy.origin
     n_hidden, n_connections = genome.size
     nodes = _node_counts(genome.n_inputs, n_hidden, genome.n_outputs)
-    rows = {"Environment": with_arguments(policy.env.id, policy.env.kwargs)}
+    rows = {"Environment": policy.env.describe()}
     if policy.env.max_steps is not None:
         rows["Step limit"] = f"episodes are cut at {counted(policy.env.max_steps, 'step')}"
     rows["Test score"] = "not tested yet" if policy.test is None else str(policy.test)

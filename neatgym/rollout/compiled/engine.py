@@ -5,111 +5,119 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from neatgym.compiler.compiled_env import World
-from neatgym.compiler.fusion import OBSERVATION, STREAM, TERMINATED
+from neatgym.compiler.lanes import CompiledCodeError, SimLanes
 from neatgym.compiler.random_stream import episode_keys
 from neatgym.compiler.sim import Sim
-from neatgym.environment.preprocessor import Preprocessor
 from neatgym.native.lanes import LANES, ROW, rows
-from neatgym.network.networks import Networks
 from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, drive
-from neatgym.rollout.engine import UNCUT, Episodes, Poll
-from neatgym.rollout.survey import SURVEY_STEPS
+from neatgym.rollout.engine import Agents, Episodes, RolloutOptions
 
-_WORK_A_CALL = 4e9  # steps times words of network, at worst; so that Ctrl-C is answered
+# A kernel call does at most this many steps times words of network, so that Ctrl-C is answered.
+_WORK_A_CALL = 4e9
+_WORK_A_SECOND = 4e9  # on a slow machine; it sizes the calls before a deadline
+_WORDS_A_STEP = 100  # what the environment costs, counted as words of network
 
 
 class CompiledEngine:
+    """Attributes `live_steps` and `lane_steps` count steps; their ratio is how full lanes are."""
+
     name = "compiled"
 
-    def __init__(
-        self,
-        sim: Sim,
-        params: dict[str, float],
-        limit: int,
-        workers: int,
-        poll: Poll = lambda: None,
-    ) -> None:
-        self._sim, self._limit, self._workers, self._poll = sim, limit, workers, poll
-        self._world = World(sim, params)
+    def __init__(self, sim: Sim, params: dict[str, float], workers: int) -> None:
+        self._sim = sim
+        self._workers = workers
+        self._lanes = SimLanes(sim, params)
         self._threads: ThreadPoolExecutor | None = None
-        self.live_steps = self.lane_steps = 0  # their ratio says how full the lanes are
+        self.live_steps = 0
+        self.lane_steps = 0
 
-    def _starts(self, seeds: np.ndarray) -> np.ndarray:
-        """Reset once for each seed; all networks then start from copies."""
-        carried = self._world.rows.view(np.uint32)[STREAM : self._world.plan.action_row]
-        starts, keys = np.empty((len(seeds), len(carried)), np.uint32), episode_keys(seeds)
-        for first in range(0, len(seeds), LANES):
-            count = min(LANES, len(seeds) - first)
-            carried[0, :count] = keys[first : first + count]
-            self._world.advance(count, resetting=True)
-            starts[first : first + count] = carried[:, :count].T
-        return starts
-
-    def survey(self, seeds: np.ndarray) -> np.ndarray:
-        world, plan, count = self._world.rows, self._world.plan, len(seeds)
-        rng, space = np.random.default_rng(seeds), self._sim.action_space
-        shape = min(self._limit, SURVEY_STEPS), plan.n_actions, count
-        actions: np.ndarray
-        if isinstance(space, Discrete):
-            actions = rng.integers(int(space.n), size=shape)
-        else:
-            low, high = (np.nan_to_num(end, posinf=1, neginf=-1) for end in (space.low, space.high))
-            actions = rng.uniform(low.reshape(-1, 1), np.maximum(low, high).reshape(-1, 1), shape)
-        self._starts(seeds)
-        alive, seen = np.ones(count, bool), []
-        for action in actions:
-            seen.append(world[OBSERVATION : plan.state_row, :count].T[alive])
-            world[plan.action_row :, :count] = action
-            self._world.advance(count, resetting=False)
-            alive &= world[TERMINATED, :count] == 0
+    def sample_observations(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
+        lanes = self._lanes
+        count = len(seeds)
+        lanes.reset(episode_keys(seeds))
+        alive = np.ones(count, bool)
+        observations = []
+        for actions in self._random_actions(seeds, options.max_steps):
+            observations.append(lanes.observation[:, :count].T[alive])
+            lanes.action[:, :count] = actions
+            lanes.step(count)
+            alive &= lanes.terminated[:count] == 0
             if not alive.any():
                 break
-        return np.concatenate(seen)
+        return np.concatenate(observations)
 
-    def play(
-        self, preprocessor: Preprocessor, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
-    ) -> Episodes:
-        episodes, queue = Episodes.empty(len(networks), len(seeds)), np.zeros(2, np.int64)
+    def _random_actions(self, seeds: np.ndarray, steps: int) -> np.ndarray:
+        """(steps, numbers of an action, episodes)."""
+        rng = np.random.default_rng(seeds)
+        space = self._sim.action_space
+        shape = steps, len(self._lanes.action), len(seeds)
+        if isinstance(space, Discrete):
+            return rng.integers(int(space.n), size=shape)
+        low = np.nan_to_num(space.low, posinf=1, neginf=-1).reshape(-1, 1)
+        high = np.nan_to_num(space.high, posinf=1, neginf=-1).reshape(-1, 1)
+        return rng.uniform(low, np.maximum(low, high), shape)
+
+    def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
+        networks = agents.networks
+        episodes = Episodes.empty(len(networks), len(seeds))
+        queue = np.zeros(2, np.int64)
         work = Work(
             networks.code,
             networks.start,
-            preprocessor.table,
-            self._world.params,
-            self._starts(seeds),
+            agents.preprocessor.table,
+            self._lanes.params,
+            self._start_states(seeds),
             queue,
             episodes.returns.ravel(),
             episodes.lengths.ravel(),
-            self._world.address,
-            min(self._limit, cut),
+            self._lanes.address,
+            options.max_steps,
         )
-
-        def share() -> int:
-            ledger = np.zeros(LANE_TABLE_ROWS * ROW, np.int64)
-            return drive(work, rows(len(self._world.rows)), rows(networks.n_rows), ledger)
-
-        cost = work.limit * (100 + len(networks.code) / len(networks))
-        slab = max(LANES, int(_WORK_A_CALL / cost)) * self._workers
-        for first in range(0, len(work.returns), slab):
-            self._poll()
-            queue[:] = first, min(first + slab, len(work.returns))
-            helpers = min(self._workers - 1, (queue[1] - first - 1) // LANES)
-            if helpers and self._threads is None:
-                self._threads = ThreadPoolExecutor(self._workers - 1)
-            others = [self._threads.submit(share) for _ in range(helpers) if self._threads]
-            lane_steps = [share(), *(other.result() for other in others)]
-            if min(lane_steps) < 0:
-                raise self._world.failure()
-            self.lane_steps += sum(lane_steps)
-        self.live_steps += int(episodes.lengths.sum())
+        n_jobs = episodes.returns.size
+        job_work = options.max_steps * (_WORDS_A_STEP + len(networks.code) / len(networks))
+        done = 0
+        while done < n_jobs and (seconds := options.seconds_left()) > 0:
+            call_work = min(_WORK_A_CALL, seconds * _WORK_A_SECOND)
+            count = min(max(LANES, int(call_work / job_work)) * self._workers, n_jobs - done)
+            queue[:] = done, done + count
+            self._drive_on_threads(work, networks.n_rows, count)
+            done += count
+            options.on_progress(done, n_jobs)
+        self.live_steps += episodes.steps
         return episodes
+
+    def _start_states(self, seeds: np.ndarray) -> np.ndarray:
+        """Reset once for each seed; all networks then start from copies."""
+        keys = episode_keys(seeds)
+        starts = np.empty((len(seeds), len(self._lanes.carried)), np.uint32)
+        for first in range(0, len(seeds), LANES):
+            chosen = keys[first : first + LANES]
+            self._lanes.reset(chosen)
+            starts[first : first + LANES] = self._lanes.carried[:, : len(chosen)].T
+        return starts
+
+    def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int) -> None:
+        def drive_here() -> int:
+            lane_table = np.zeros(LANE_TABLE_ROWS * ROW, np.int64)
+            return drive(work, rows(len(self._lanes.rows)), rows(n_value_rows), lane_table)
+
+        others = []
+        for _ in range(min(self._workers - 1, (n_jobs - 1) // LANES)):
+            self._threads = self._threads or ThreadPoolExecutor(self._workers - 1)
+            others.append(self._threads.submit(drive_here))
+        lane_steps = [drive_here(), *(other.result() for other in others)]
+        if min(lane_steps) < 0:
+            raise CompiledCodeError(self._sim.id)
+        self.lane_steps += sum(lane_steps)
 
     def warm_up(self) -> None:
         """Compile or load the driver, by running it on an empty queue."""
-        words, longs, floats = (np.zeros(2, kind) for kind in (np.int32, np.int64, np.float32))
-        starts = self._starts(longs)
+        words = np.zeros(2, np.int32)
+        longs = np.zeros(2, np.int64)
+        floats = np.zeros(2, np.float32)
+        starts = self._start_states(longs)
         work = Work(words, longs, floats, floats, starts, longs, np.zeros(0), longs, 0, 0)
-        drive(work, rows(1), rows(1), longs)
+        self._drive_on_threads(work, 1, 0)
 
     def close(self) -> None:
         if self._threads is not None:

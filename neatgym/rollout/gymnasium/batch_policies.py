@@ -3,107 +3,157 @@
 import copy
 import functools
 import inspect
-import time
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
+from gymnasium.spaces import Space
+from gymnasium.vector.utils import concatenate, create_empty_array
 
-from neatgym.environment.preprocessor import Preprocessor
-from neatgym.network.control import act, workspace
-from neatgym.network.networks import Networks
+from neatgym.environment.actions import Action
+from neatgym.environment.observations import Observation, Writer
+from neatgym.network.control import NON_FINITE_FLAG, act, workspace
+from neatgym.rollout.engine import Agents
 
 
-class Actor(Protocol):
-    def open(self, slots: int) -> list[Callable[[Any], None]]:
-        """For each slot of the batch, the function that takes its next observation."""
+class Predictor(Protocol):
+    """Anything with Stable-Baselines3's `predict`."""
 
-    def begin(self, slot: int, member: int, seed: int) -> None:
-        """An episode of this member (a network, say) starts in a slot."""
+    @property
+    def predict(self) -> Callable[..., tuple[Action, object]]: ...
 
-    def decide(self) -> Sequence:
+
+class BatchPolicy:
+    """One or more agents. Each slot of a batch holds one episode of one of them."""
+
+    n_agents = 1
+    max_slots: int | None = None
+
+    def part(self, first: int, last: int) -> "BatchPolicy":
+        """Agents `first` to `last`, to be sent to a worker."""
+        return self
+
+    def open(self, slots: int, python_ints: bool = False) -> list[Writer]:
+        """For each slot, the function that takes its next observation."""
+        return [lambda observation: None] * slots
+
+    def begin(self, slot: int, agent: int, seed: int) -> None:
+        """An episode starts in a slot."""
+
+    def decide(self) -> Sequence[Action]:
         """An action for every slot."""
+        raise NotImplementedError
+
+    def decide_batch(self, observations: Observation) -> Action:
+        """As `decide`, for a vector environment."""
+        raise NotImplementedError
 
 
-class NetworkActor:
+class NetworkPolicy(BatchPolicy):
     """One compiled call serves the whole batch, whichever network each slot plays."""
 
-    def __init__(self, preprocessor: Preprocessor, networks: Networks) -> None:
-        self._preprocessor, self._networks = preprocessor, networks
+    def __init__(self, agents: Agents) -> None:
+        self._agents = agents
+        self.n_agents = len(agents.networks)
 
-    def open(self, slots: int) -> list[Callable[[Any], None]]:
-        preprocessor = self._preprocessor
-        self.inputs = np.zeros((slots, preprocessor.n_inputs), np.float32)
+    def part(self, first: int, last: int) -> "NetworkPolicy":
+        return NetworkPolicy(self._agents.take(np.arange(first, last + 1)))
+
+    def open(self, slots: int, python_ints: bool = False) -> list[Writer]:
+        preprocessor, networks = self._agents
+        self._inputs = np.zeros((slots, preprocessor.n_inputs), np.float32)
         self._numbers = np.zeros((slots, len(preprocessor.decoder.heads)), np.float32)
         self._programs = np.zeros(slots, np.int64)
-        memory = workspace(preprocessor.table, self._networks)
-        self._arguments = memory, self._programs, self.inputs.ravel(), self._numbers.ravel()
-        self._each = preprocessor.decoder.reader(self._numbers, True)
-        return preprocessor.encoder.writers(self.inputs)
+        memory = workspace(preprocessor.table, networks)
+        self._words = memory.data
+        self._arguments = memory, self._programs, self._inputs.ravel(), self._numbers.ravel()
+        self._read_actions = preprocessor.decoder.reader(self._numbers, python_ints)
+        return preprocessor.encoder.writers(self._inputs)
 
-    def begin(self, slot: int, member: int, seed: int) -> None:
-        self._programs[slot] = self._networks.start[member]
+    def begin(self, slot: int, agent: int, seed: int) -> None:
+        self._programs[slot] = self._agents.networks.start[agent]
 
-    def decide(self) -> Sequence:
+    def decide(self) -> Sequence[Action]:
         act(*self._arguments)
-        return self._each()
+        if self._words[NON_FINITE_FLAG]:
+            self._words[NON_FINITE_FLAG] = 0
+            raise NonFiniteInputs(self._inputs, self._read_actions())
+        return self._read_actions()
 
-    def decide_batch(self) -> Any:
+    def decide_batch(self, observations: Observation) -> Action:
+        preprocessor = self._agents.preprocessor
+        self._inputs[:] = preprocessor.encoder.flatten(observations)[0]
         act(*self._arguments)
-        return self._preprocessor.decoder.batch(self._numbers)
+        actions = preprocessor.decoder.batch(self._numbers)
+        if self._words[NON_FINITE_FLAG]:
+            self._words[NON_FINITE_FLAG] = 0
+            raise NonFiniteInputs(self._inputs, actions)
+        return actions
 
 
-class PredictActor:
-    """Any object with Stable-Baselines3's `predict`. It plays one episode at a time."""
+class NonFiniteInputs(Exception):
+    """Some slot's observation holds a NaN or an infinity. The actions are valid all the same."""
 
-    def __init__(self, policy: Any) -> None:
-        self._policy = policy
-        parameters = inspect.signature(policy.predict).parameters
-        open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    def __init__(self, inputs: np.ndarray, actions: Action) -> None:
+        self.inputs = inputs
+        self.actions = actions
+
+
+class ForeignPolicy(BatchPolicy):
+    """Any object with `predict`. It is asked for deterministic actions, and gets its state back."""
+
+    max_slots = 1
+
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+        parameters = inspect.signature(predictor.predict).parameters
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         names = "state", "episode_start", "deterministic"
-        self._keywords = [name for name in names if open_ended or name in parameters]
+        self._keywords = [name for name in names if takes_any or name in parameters]
 
-    def open(self, slots: int) -> list[Callable[[Any], None]]:
+    def open(self, slots: int, python_ints: bool = False) -> list[Writer]:
+        self._slots = slots
+        self._observation = None
         return [functools.partial(setattr, self, "_observation")]
 
-    def begin(self, slot: int, member: int, seed: int) -> None:
-        self._observation = None
-        self._given = {"state": None, "episode_start": np.ones(1, bool), "deterministic": True}
+    def begin(self, slot: int, agent: int, seed: int) -> None:
+        """All slots start together."""
+        self._state: object = None
+        self._episode_start = np.ones(self._slots, bool)
 
-    def decide(self) -> Sequence:
-        keywords = {name: self._given[name] for name in self._keywords}
-        action, state = self._policy.predict(self._observation, **keywords)
-        self._given.update(state=state, episode_start=np.zeros(1, bool))
-        scalar = isinstance(action, np.ndarray) and action.ndim == 0  # toy-text tasks hash theirs
-        return [action[()] if scalar else action]
+    def decide(self) -> Sequence[Action]:
+        action = self.decide_batch(self._observation)
+        is_scalar = isinstance(action, np.ndarray) and action.ndim == 0
+        return [action[()] if is_scalar else action]  # toy-text tasks hash theirs
 
-
-class RandomActor:
-    """Acts at random, from each episode's seed, and keeps what it sees."""
-
-    def __init__(self, preprocessor: Preprocessor) -> None:
-        self._preprocessor = preprocessor
-        self.seen: dict[int, list[np.ndarray]] = {}
-        self.waits: list[float] = []  # seconds from each choice of actions to the next
-        self._acted = time.perf_counter()
-
-    def open(self, slots: int) -> list[Callable[[Any], None]]:
-        self._inputs = np.zeros((slots, self._preprocessor.n_inputs), np.float32)
-        self._spaces = [copy.deepcopy(self._preprocessor.action_space) for _ in range(slots)]
-        self._seeds = [0] * slots
-        writers = self._preprocessor.encoder.writers(self._inputs)
-        return [functools.partial(self._see, slot, write) for slot, write in enumerate(writers)]
-
-    def _see(self, slot: int, write: Callable[[Any], None], observation: Any) -> None:
-        write(observation)
-        self.seen[self._seeds[slot]].append(self._inputs[slot].copy())
-
-    def begin(self, slot: int, member: int, seed: int) -> None:
-        self._spaces[slot].seed(seed)
-        self._seeds[slot], self.seen[seed] = seed, []
-
-    def decide(self) -> Sequence:
-        self.waits.append(time.perf_counter() - self._acted)
-        actions = [space.sample() for space in self._spaces]
-        self._acted = time.perf_counter()
+    def decide_batch(self, observations: Observation) -> Action:
+        given = {"state": self._state, "episode_start": self._episode_start, "deterministic": True}
+        keywords = {name: given[name] for name in self._keywords}
+        actions, self._state = self._predictor.predict(observations, **keywords)
+        self._episode_start = np.zeros(self._slots, bool)
         return actions
+
+
+class RandomPolicy(BatchPolicy):
+    """Acts at random, from each episode's seed, or from `action_seed` in every episode."""
+
+    def __init__(self, action_space: Space, action_seed: int | None = None) -> None:
+        self._action_space = action_space
+        self._action_seed = action_seed
+        self.decisions = 0
+
+    def open(self, slots: int, python_ints: bool = False) -> list[Writer]:
+        self._spaces = [copy.deepcopy(self._action_space) for _ in range(slots)]
+        return super().open(slots)
+
+    def begin(self, slot: int, agent: int, seed: int) -> None:
+        self._spaces[slot].seed(seed if self._action_seed is None else self._action_seed)
+
+    def decide(self) -> Sequence[Action]:
+        self.decisions += 1
+        return [space.sample() for space in self._spaces]
+
+    def decide_batch(self, observations: Observation) -> Action:
+        batch = create_empty_array(self._action_space, len(self._spaces))
+        assert batch is not None
+        return concatenate(self._action_space, self.decide(), batch)

@@ -1,87 +1,159 @@
 """The Gymnasium engine: any environment, with whole episodes sent to workers."""
 
-from collections.abc import Callable
+import functools
+from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from neatgym.compiler.python_env import SimEnv
 from neatgym.config import EnvSettings
-from neatgym.environment.factory import EnvFacts
-from neatgym.environment.preprocessor import Preprocessor
-from neatgym.network.networks import Networks
-from neatgym.rollout.engine import UNCUT, Episodes, Poll
-from neatgym.rollout.gymnasium.batch_policies import Actor, NetworkActor, PredictActor
-from neatgym.rollout.gymnasium.dispatcher import Dispatcher
-from neatgym.rollout.gymnasium.runner import BATCH, Bench, Habits
-from neatgym.rollout.survey import survey
-from neatgym.rollout.twins import carries_state
+from neatgym.environment.environment import Environment
+from neatgym.environment.habits import Fingerprint, Habits
+from neatgym.errors import InputError, RunError
+from neatgym.rollout.engine import Agents, Episodes, RolloutOptions
+from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NetworkPolicy, RandomPolicy
+from neatgym.rollout.gymnasium.dispatcher import Dispatcher, JobList, WorkerFailure
+from neatgym.rollout.gymnasium.pools import Cluster
+from neatgym.rollout.gymnasium.probe import probe, take_fingerprint
+from neatgym.rollout.gymnasium.runner import EnvRunner, Jobs, Played
+from neatgym.rollout.gymnasium.trace import Trace
+from neatgym.rollout.gymnasium.worker import Task, warm_up
+
+_PROBE_TIMEOUTS = 3  # its many episodes are short
 
 
-class GymnasiumEngine:
+class RealEngine(ABC):
+    """An engine that plays the environment itself, and so can play any policy."""
+
     name = "gymnasium"
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+
+    @functools.cached_property
+    def habits(self) -> Habits:
+        """Found by trial episodes when first needed. Those also check the contract."""
+        return self._probe()
+
+    @abstractmethod
+    def _probe(self) -> Habits: ...
+
+    @abstractmethod
+    def fingerprint(self, steps: int) -> Fingerprint:
+        """Of the environment as this process has it."""
+
+    @abstractmethod
+    def play(
+        self,
+        policy: BatchPolicy,
+        seeds: np.ndarray,
+        options: RolloutOptions,
+        traces: list[Trace] | None = None,
+    ) -> Episodes:
+        """As `rollout`. If given, `traces` gets one for each episode, in order."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def warm_up(self) -> None:
+        warm_up()
+
+    def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
+        return self.play(NetworkPolicy(agents), seeds, options)
+
+    def sample_observations(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
+        traces: list[Trace] = []
+        self.play(RandomPolicy(self._environment.action_space), seeds, options, traces)
+        return np.concatenate([trace.observations for trace in traces])
+
+
+class GymnasiumEngine(RealEngine):
+    """`isolate` keeps a user's code out of this process until it has run in a worker."""
 
     def __init__(
         self,
-        facts: EnvFacts,
+        environment: Environment,
         settings: EnvSettings,
         workers: int,
-        cluster: Any = None,
-        poll: Poll = lambda: None,
-        isolate: bool = True,
+        cluster: Cluster | None,
+        isolate: bool,
     ) -> None:
-        self._facts, self._settings, live = facts, settings, facts.source.is_live
-        fresh = carries_state(facts) if settings.fresh == "auto" else settings.fresh
-        self.habits = Habits(facts.limit, fresh and not live, BATCH if facts.stock else 1)
-        self.repeats = True  # until a survey finds otherwise
-        trusted = facts.stock or live or not isolate
+        super().__init__(environment)
+        self._settings = settings
+        is_ready = environment.factory.is_ready
+        cannot_crash = environment.is_builtin or issubclass(environment.classes[-1], SimEnv)
+        self._isolated = cluster is not None or (isolate and not (is_ready or cannot_crash))
         self.dispatcher = Dispatcher(
-            facts.source, 1 if live else workers, cluster, trusted, settings.timeout, poll
+            environment, 1 if is_ready else workers, cluster, self._isolated, settings.timeout
         )
 
-    def survey(self, seeds: np.ndarray) -> np.ndarray:
-        self.dispatcher.start_workers()
-        facts = self._facts
-        preprocessor = Preprocessor(facts.observation_space, facts.action_space)
-        task = survey, preprocessor, seeds.tolist(), self.habits, not facts.stock
-        what = f"a trial episode with random actions (seeds {seeds[0]} to {seeds[-1]})"
-        found = self.dispatcher.run(task, what, episodes=3)
-        self.repeats = found.repeats
-        decided = self._settings.fresh != "auto" or facts.source.is_live
-        self.habits = replace(found.habits, fresh=self.habits.fresh) if decided else found.habits
-        return found.observations
+    def _probe(self) -> Habits:
+        in_worker = self._isolated and not self._environment.is_builtin
+        habits = self._probe_in_worker() if in_worker else None
+        habits = habits or probe(self.dispatcher.runner)
+        self.dispatcher.fingerprint = habits.fingerprint
+        if self._settings.fresh is True:
+            return replace(habits, fresh=True, batch=1)
+        return replace(habits, fresh=False) if self._settings.fresh is False else habits
+
+    def _probe_in_worker(self) -> Habits | None:
+        """None if the worker's environment is not this process's."""
+        dispatcher = self.dispatcher
+        try:
+            habits = dispatcher.run(probe, "a trial episode with random actions", _PROBE_TIMEOUTS)
+        except WorkerFailure:
+            raise
+        except (InputError, RunError) as error:
+            probe(dispatcher.runner)  # this raises too if the fault is the environment's own
+            dispatcher.leave_workers(f"it fails there ({str(error).splitlines()[-1]})")
+            return None
+        found = habits.fingerprint
+        if found is None or found.matches(self.fingerprint(found.steps)):
+            return habits
+        dispatcher.leave_workers("its episodes there differ from those in this process")
+        return None
+
+    def fingerprint(self, steps: int) -> Fingerprint:
+        try:
+            return take_fingerprint(self.dispatcher.runner, steps)
+        finally:
+            self.dispatcher.runner.close()
 
     def play(
-        self, preprocessor: Preprocessor, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
+        self,
+        policy: BatchPolicy,
+        seeds: np.ndarray,
+        options: RolloutOptions,
+        traces: list[Trace] | None = None,
     ) -> Episodes:
-        def actor(first: int, last: int) -> Actor:
-            return NetworkActor(preprocessor, networks.take(np.arange(first, last + 1)))
+        episodes = Episodes.empty(policy.n_agents, len(seeds))
+        habits = self.habits
+        traces_by_job: dict[int, list[Trace]] = {}
 
-        habits = replace(self.habits, limit=min(self.habits.limit, cut))
-        return self._play(actor, len(networks), seeds, habits)
+        def task(chosen: range) -> Task[Played]:
+            agents, columns = np.divmod(np.arange(chosen.start, chosen.stop), len(seeds))
+            jobs = Jobs(
+                policy=policy.part(agents[0], agents[-1]),
+                agents=(agents - agents[0]).tolist(),
+                seeds=seeds[columns].tolist(),
+                max_steps=options.max_steps,
+                max_seconds=options.max_seconds,
+                traced=traces is not None,
+            )
+            return functools.partial(EnvRunner.play, jobs=jobs, habits=habits)
 
-    def play_policy(self, policy: Any, seeds: np.ndarray) -> Episodes:
-        """Any object with `predict`, in place of networks."""
-        return self._play(lambda *_: PredictActor(policy), 1, seeds, replace(self.habits, batch=1))
+        def store(chosen: range, played: Played) -> None:
+            episodes.returns.ravel()[chosen.start : chosen.stop] = played.returns
+            episodes.lengths.ravel()[chosen.start : chosen.stop] = played.lengths
+            traces_by_job[chosen.start] = played.traces
 
-    def _play(
-        self, actor: Callable[[int, int], Actor], members: int, seeds: np.ndarray, habits: Habits
-    ) -> Episodes:
-        episodes = Episodes.empty(members, len(seeds))
-
-        def task(jobs: range) -> tuple:
-            member, episode = np.divmod(np.arange(jobs.start, jobs.stop), len(seeds))
-            lists = (member - member[0]).tolist(), seeds[episode].tolist()
-            return Bench.play, actor(member[0], member[-1]), *lists, habits
-
-        def store(jobs: range, result: tuple) -> None:
-            for table, values in zip(episodes, result):
-                table.ravel()[jobs.start : jobs.stop] = values
-
-        def name(job: int) -> str:
+        def describe(job: int) -> str:
             return f"the episode with seed {seeds[job % len(seeds)]}"
 
-        self.dispatcher.spread(episodes.returns.size, task, store, name)
+        self.dispatcher.spread(JobList(episodes.returns.size, task, store, describe, options))
+        if traces is not None:
+            traces.extend(trace for job in sorted(traces_by_job) for trace in traces_by_job[job])
         return episodes
 
     def close(self) -> None:

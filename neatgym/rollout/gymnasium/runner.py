@@ -1,102 +1,230 @@
-"""Plays episodes on Gymnasium environments in this process, a batch of them in step."""
+"""Plays episodes on copies of a Gymnasium environment in this process, a batch of them in step."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
-from neatgym.environment.factory import EnvFactory, added_wrappers, users_traceback
-from neatgym.errors import RunError
-from neatgym.rollout.gymnasium.batch_policies import Actor
-
-BATCH = 8
-
-
-@dataclass(frozen=True)
-class Habits:
-    """How an environment has to be treated."""
-
-    limit: int
-    fresh: bool = False  # made anew for each episode
-    batch: int = BATCH
+from neatgym.environment import contract
+from neatgym.environment.actions import Action
+from neatgym.environment.environment import Environment
+from neatgym.environment.habits import BATCH, Habits
+from neatgym.environment.observations import Observation, ObservationEncoder, Writer
+from neatgym.errors import InputError, RunError, users_traceback
+from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NonFiniteInputs
+from neatgym.rollout.gymnasium.seeding import EnvCopy, Seeder
+from neatgym.rollout.gymnasium.trace import Trace, TracedEpisode, Watcher
 
 
-class _Slot:
-    __slots__ = ("env", "job", "length", "see", "step", "total")
-    job: int
-    length: int
-    total: float
-    see: Any
-    step: Any
+class Jobs(NamedTuple):
+    """Job j is an episode of agents[j] on seeds[j]."""
 
-    def __init__(self) -> None:
-        self.env: Any = None
+    policy: BatchPolicy
+    agents: Sequence[int]
+    seeds: Sequence[int]
+    max_steps: int
+    max_seconds: float = math.inf  # as in `RolloutOptions`
+    traced: bool = False  # check and record every step, which is several times slower
+    watch: Watcher | None = None  # for traced episodes
 
 
-class Bench:
-    """Keeps its environments from one call to the next."""
+class Played(NamedTuple):
+    """For each job."""
 
-    def __init__(self, source: EnvFactory) -> None:
-        self.source = source
-        self._slots = [_Slot() for _ in range(BATCH)]
+    returns: np.ndarray
+    lengths: np.ndarray
+    traces: list[Trace]
 
-    def play(
-        self, actor: Actor, members: Sequence[int], seeds: Sequence[int], habits: Habits
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The return and length of members[j] on seeds[j], for each j."""
-        returns, lengths = np.zeros(len(seeds)), np.zeros(len(seeds), np.int64)
-        slots: list[Any] = []
-        waiting, limit, slot = iter(range(len(seeds))), habits.limit, self._slots[0]
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """A copy of the environment, and the episode that it is in."""
+
+    copy: EnvCopy | None = None
+    job: int = 0
+    length: int = 0
+    total: float = 0.0
+    step: Callable[[Action], tuple] = field(init=False)
+    observe: Writer = field(init=False)
+
+
+class EnvRunner:
+    """Keeps its copies from one call to the next. Each episode depends only on its own seed."""
+
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        self.seeder = Seeder(environment)
+        self.verified = False  # against a fingerprint, by a worker
+        self._encoder = ObservationEncoder(environment.observation_space)
+        self._slots = [Slot() for _ in range(BATCH)]
+        self._copies_share_generators = False
+
+    def play(self, jobs: Jobs, habits: Habits) -> Played:
+        """Raises an InputError for a broken contract, and a RunError if the environment raises."""
+        batch = min(habits.batch, len(jobs.seeds), jobs.policy.max_slots or BATCH)
+        if self._copies_share_generators or math.isfinite(jobs.max_seconds):
+            batch = 1
+        with self.seeder.session():
+            if batch == 1 or not self.seeder.active:
+                return self._play(jobs, habits, batch)
+            # A shared generator cannot be seeded for several episodes at once. Most environments
+            # never use one, so play side by side, and again in turn if one was used after all.
+            for slot in self._slots[:batch]:
+                self._ensure_copy(slot, jobs.seeds[0], replace(habits, fresh=False))
+            self.seeder.seed_shared(jobs.seeds[0])
+            before = self.seeder.position()
+            played = self._play(jobs, habits, batch)
+            if self.seeder.position() == before:
+                return played
+            self._copies_share_generators = True
+            self.close()
+            return self._play(jobs, habits, 1)
+
+    def _play(self, jobs: Jobs, habits: Habits, batch: int) -> Played:
+        count = len(jobs.seeds)
+        traces = [Trace() for _ in range(count)] if jobs.traced else []
+        played = Played(np.zeros(count), np.zeros(count, np.int64), traces)
+        policy = jobs.policy
+        limit = jobs.max_steps
+        timed = math.isfinite(jobs.max_seconds)
+        waiting = iter(range(count))
+        slots: list[Slot | None] = list(self._slots[:batch])
+        slot: Slot | None = None
+        result: tuple | None = None
+        time_up = math.inf
 
         def start(index: int) -> None:
             """Give a slot the next job, or retire it."""
-            nonlocal slot
-            slot, job = slots[index], next(waiting, None)
+            nonlocal slot, result, time_up
+            job = next(waiting, None)
             if job is None:
                 slots[index] = None
                 return
-            slot.job, slot.total, slot.length = job, 0.0, 0
-            if slot.env is None or habits.fresh:
-                self._vacate(slot)
-                slot.env = self.source.make()
-                # This loop keeps the step limit, and that is all the plain wrappers do.
-                slot.step = (slot.env if added_wrappers(slot.env) else slot.env.unwrapped).step
-            actor.begin(index, members[job], seeds[job])
-            slot.see(slot.env.reset(seed=seeds[job])[0])
+            slot = self._slots[index]
+            slot.job = job
+            result = None
+            policy.begin(index, jobs.agents[job], jobs.seeds[job])
+            env, observation = self._reset(slot, jobs.seeds[job], habits, alone=batch == 1)
+            if traces:
+                episode = TracedEpisode(
+                    env, self._encoder, self.environment.name, traces[job], jobs.watch
+                )
+                episode.begin(observation)
+                slot.step = episode.step
+            time_up = time.perf_counter() + jobs.max_seconds
 
-        for free, see in zip(self._slots, actor.open(min(habits.batch, len(seeds)))):
-            free.see = see
-            slots.append(free)
+        for free, writer in zip(self._slots, policy.open(batch, self.environment.is_builtin)):
+            free.observe = writer
         try:
-            for index in range(len(slots)):
+            for index in range(batch):
                 start(index)
             while any(slots):
-                for slot, action in zip(slots, actor.decide()):
+                slot = None  # so that an error of the policy is not blamed on an episode
+                try:
+                    actions = policy.decide()
+                except NonFiniteInputs as found:
+                    self._refuse_non_finite(slots, found.inputs)
+                    actions = found.actions
+                for slot, action in zip(slots, actions):
                     if slot is None:
                         continue
-                    observation, reward, terminated, truncated, _ = slot.step(action)
+                    result = slot.step(action)
+                    observation, reward, terminated, truncated, _ = result
                     slot.total += float(reward)
                     slot.length += 1
+                    if timed and time.perf_counter() > time_up and not (terminated or truncated):
+                        slot.length = limit
                     if terminated or truncated or slot.length == limit:
-                        returns[slot.job], lengths[slot.job] = slot.total, slot.length
+                        played.returns[slot.job] = slot.total
+                        played.lengths[slot.job] = slot.length
                         start(slots.index(slot))
                     else:
-                        slot.see(observation)
+                        slot.observe(observation)
         except (Exception, SystemExit) as error:
-            if slot is None:
+            if slot is None or isinstance(error, InputError):
                 raise
-            raise RunError(
-                f"The episode of {self.source.name} with seed {seeds[slot.job]} failed after "
-                f"{slot.length} steps:\n{users_traceback(error)}"
-            ) from None
-        return returns, lengths
+            raise self._failure(error, slot, jobs.seeds[slot.job], result) from None
+        return played
 
-    def _vacate(self, slot: _Slot) -> None:
-        env, slot.env = slot.env, None
-        if env is not None and not self.source.is_live:
-            env.close()
+    def _reset(
+        self, slot: Slot, seed: int, habits: Habits, alone: bool
+    ) -> tuple[gym.Env, Observation]:
+        slot.total = 0.0
+        slot.length = 0
+        copy = self._ensure_copy(slot, seed, habits)
+        env = copy.env
+        self._seed_episode(copy, seed, alone)
+        result = env.reset(seed=seed)
+        contract.check_reset(result, self.environment.name)
+        observation = result[0]
+        try:
+            slot.observe(observation)
+        except Exception:
+            contract.check_observation(observation, self._encoder, "reset", self.environment.name)
+            raise
+        # The loop keeps the step limit, and that is all that the standard wrappers do.
+        slot.step = env.step if self.environment.wrappers else env.unwrapped.step
+        return env, observation
+
+    def _seed_episode(self, copy: EnvCopy, seed: int, alone: bool) -> None:
+        if alone:
+            self.seeder.seed_shared(seed)
+        self.seeder.seed_own(copy, seed)
+
+    def _ensure_copy(self, slot: Slot, seed: int, habits: Habits) -> EnvCopy:
+        if slot.copy is not None and not habits.fresh:
+            return slot.copy
+        self._close_copy(slot)
+        slot.copy = copy = self.seeder.make(seed)
+        if self.seeder.active:
+            contract.check_reset_signature(copy.env)
+            self._warm_up(copy, seed, habits)
+        return copy
+
+    def _warm_up(self, copy: EnvCopy, seed: int, habits: Habits) -> None:
+        """What it sets up in its first reset must come from its generators as it made them."""
+        for number in range(1 + seed % (habits.skipped_resets + 1)):
+            contract.check_reset(copy.env.reset(seed=seed + 1 + number), self.environment.name)
+        copy.generators = self.seeder.own_generators(copy.env)
+
+    def _refuse_non_finite(self, slots: list[Slot | None], inputs: np.ndarray) -> None:
+        """An episode whose rewards are no longer finite either is left to rank last."""
+        for slot, row in zip(slots, inputs):
+            if slot is not None and math.isfinite(slot.total):
+                contract.check_finite(
+                    row, "step" if slot.length else "reset", self.environment.name
+                )
+
+    def _failure(
+        self, error: BaseException, slot: Slot, seed: int, result: tuple | None
+    ) -> Exception:
+        """The broken contract behind an error if there is one, and else the user's traceback."""
+        name = self.environment.name
+        try:
+            if result is not None:
+                contract.check_step(result, name)
+                contract.check_observation(result[0], self._encoder, "step", name)
+            elif slot.copy is not None and slot.copy.env is not slot.copy.env.unwrapped:
+                contract.check_each_layer(slot.copy.env, seed)
+        except contract.ContractError as cause:
+            return cause
+        report = f"after {slot.length} steps:\n{users_traceback(error)}"
+        return RunError(
+            self.environment.factory.redact(
+                f"The episode of {name} with seed {seed} failed {report}"
+            )
+        )
+
+    def _close_copy(self, slot: Slot) -> None:
+        copy = slot.copy
+        slot.copy = None
+        if copy is not None:
+            self.environment.factory.close(copy.env)
 
     def close(self) -> None:
         for slot in self._slots:
-            self._vacate(slot)
+            self._close_copy(slot)

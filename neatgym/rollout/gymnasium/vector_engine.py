@@ -1,120 +1,175 @@
 """Plays on a user's own `VectorEnv`, in this process and in any autoreset mode."""
 
-import copy
-from collections.abc import Callable
-from typing import Any
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AsyncVectorEnv, AutoresetMode
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, VectorEnv
 
-from neatgym.environment.factory import EnvFacts, users_traceback
-from neatgym.environment.preprocessor import Preprocessor
-from neatgym.errors import RunError
-from neatgym.network.networks import Networks
-from neatgym.rollout.engine import UNCUT, Episodes, Poll
-from neatgym.rollout.gymnasium.batch_policies import NetworkActor
-from neatgym.rollout.survey import SURVEY_STEPS
+from neatgym.environment import contract
+from neatgym.environment.actions import Action
+from neatgym.environment.environment import Environment
+from neatgym.environment.habits import Fingerprint, Habits
+from neatgym.environment.observations import Observation, ObservationEncoder
+from neatgym.errors import InputError, RunError, users_traceback
+from neatgym.rollout.engine import Episodes, RolloutOptions
+from neatgym.rollout.gymnasium import probe
+from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NonFiniteInputs, RandomPolicy
+from neatgym.rollout.gymnasium.engine import RealEngine
+from neatgym.rollout.gymnasium.seeding import Seeder
+from neatgym.rollout.gymnasium.trace import Trace, same_episodes
 
-# From the batched observation and which sub-environments still count, to batched actions.
-Decide = Callable[[Any, np.ndarray], Any]
 
+class VectorEngine(RealEngine):
+    """Plays rounds of one episode in each copy. Nothing counts after a copy's first ending."""
 
-class VectorEngine:
-    name = "gymnasium"
-
-    def __init__(self, facts: EnvFacts, poll: Poll = lambda: None) -> None:
-        self._facts, self._env, self._poll = facts, facts.source.target, poll
+    def __init__(self, environment: Environment) -> None:
+        super().__init__(environment)
+        assert isinstance(environment.factory.target, VectorEnv)
+        self._env = environment.factory.target
+        self._seeder = Seeder(environment)
+        self._encoder = ObservationEncoder(environment.observation_space)
         mode = self._env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
-        self._manual = AutoresetMode(mode) == AutoresetMode.DISABLED
-        self._takes_lists = True
+        self._needs_manual_reset = AutoresetMode(mode) == AutoresetMode.DISABLED
+        self._takes_seed_lists = True
 
-    def _reset(self, seeds: list[int]) -> Any:
-        if self._takes_lists:
-            try:
-                return self._env.reset(seed=seeds)[0]
-            except (gym.error.Error, TypeError, AssertionError):  # one generator for all copies
-                self._takes_lists = False
-        return self._env.reset(seed=int(np.random.default_rng(seeds).integers(2**30, 2**31)))[0]
+    def _probe(self) -> Habits:
+        started = time.perf_counter()
+        timed = self._trace(probe.SEEDS[:1], probe.MIN_STEPS)
+        steps = probe.steps_for((time.perf_counter() - started) / timed[0].length)
+        expected = self._trace(probe.COMPARED_SEEDS, steps)
+        if not same_episodes(expected, self._trace(probe.COMPARED_SEEDS, steps)):
+            return Habits(repeats=False)
+        return Habits(
+            deterministic=probe.looks_deterministic(self._trace, steps),
+            fingerprint=probe.summarise(expected, steps),
+        )
 
-    def _round(self, seeds: list[int], decide: Decide, limit: int) -> tuple[np.ndarray, np.ndarray]:
-        """One episode on each seed. Nothing counts after a sub-environment's first ending."""
-        env, count = self._env, len(seeds)
-        alive = np.arange(env.num_envs) < count
-        totals, lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
-        padded = seeds + seeds[-1:] * (env.num_envs - count)
-        observation = self._guarded(seeds, self._reset, padded)
-        if isinstance(env.unwrapped, AsyncVectorEnv) and not env.unwrapped.shared_memory:
-            # There, an autoreset that was pending outlives reset(). One step spends it.
-            self._guarded(seeds, env.step, decide(observation, np.zeros_like(alive)))
-            observation = self._guarded(seeds, self._reset, padded)
-        for _ in range(limit):
-            self._poll()
-            step = self._guarded(seeds, env.step, decide(observation, alive))
-            observation, ended = step[0], np.logical_or(step[2], step[3])
-            totals += np.where(alive, step[1], 0.0)
-            lengths += alive
-            alive = alive & ~ended
-            if not alive.any():
-                break
-            if self._manual and ended.any():
-                observation, _ = env.reset(options={"reset_mask": ended})
-        return totals[:count], lengths[:count]
+    def fingerprint(self, steps: int) -> Fingerprint:
+        return probe.summarise(self._trace(probe.COMPARED_SEEDS, steps), steps)
 
-    def _guarded(self, seeds: list[int], function: Callable, argument: Any) -> Any:
-        try:
-            return function(argument)
-        except Exception as error:
-            raise RunError(
-                f"The episodes of {self._facts.source.name} with seeds {sorted(set(seeds))} "
-                f"failed:\n{users_traceback(error)}"
-            ) from None
-
-    def _play(
-        self, members: int, seeds: np.ndarray, decider: Callable[[np.ndarray], Decide], limit: int
-    ) -> Episodes:
-        episodes, width = Episodes.empty(members, len(seeds)), self._env.num_envs
-        for first in range(0, episodes.returns.size, width):
-            jobs = np.arange(first, min(first + width, episodes.returns.size))
-            member, episode = np.divmod(jobs, len(seeds))
-            result = self._round(seeds[episode].tolist(), decider(member), limit)
-            episodes.returns.ravel()[jobs], episodes.lengths.ravel()[jobs] = result
-        return episodes
-
-    def survey(self, seeds: np.ndarray) -> np.ndarray:
-        encoder = Preprocessor(self._facts.observation_space, self._facts.action_space).encoder
-        space, seen = copy.deepcopy(self._env.action_space), []
-        space.seed(int(seeds[0]))
-
-        def decide(observation: Any, alive: np.ndarray) -> Any:
-            seen.append(encoder.flatten(observation)[0][alive])
-            return space.sample()
-
-        self._play(1, seeds, lambda _: decide, min(self._facts.limit, SURVEY_STEPS))
-        return np.concatenate(seen)
+    def _trace(
+        self, seeds: Sequence[int], steps: int, action_seed: int | None = None
+    ) -> list[Trace]:
+        traces: list[Trace] = []
+        policy = RandomPolicy(self._environment.action_space, action_seed)
+        options = RolloutOptions(min(steps, self._environment.limit.steps))
+        self.play(policy, np.array(seeds), options, traces)
+        return traces
 
     def play(
-        self, preprocessor: Preprocessor, networks: Networks, seeds: np.ndarray, cut: int = UNCUT
+        self,
+        policy: BatchPolicy,
+        seeds: np.ndarray,
+        options: RolloutOptions,
+        traces: list[Trace] | None = None,
     ) -> Episodes:
-        actor = NetworkActor(preprocessor, networks)
-        actor.open(self._env.num_envs)
+        episodes = Episodes.empty(policy.n_agents, len(seeds))
+        n_jobs = episodes.returns.size
+        width = self._env.num_envs
+        policy.open(width)
+        for first in range(0, n_jobs, width):
+            if options.seconds_left() <= 0:
+                break
+            count = min(width, n_jobs - first)
+            # Copies that are not needed repeat the last job.
+            jobs = np.minimum(np.arange(first, first + width), n_jobs - 1)
+            agents, columns = np.divmod(jobs, len(seeds))
+            round_seeds = seeds[columns].tolist()
+            for slot, (agent, seed) in enumerate(zip(agents, round_seeds)):
+                policy.begin(slot, agent, seed)
+            round_traces = [] if traces is None else [Trace() for _ in range(count)]
+            with self._seeder.session():
+                self._seeder.seed_shared(round_seeds[0])
+                returns, lengths = self._round(policy, round_seeds, count, options, round_traces)
+            episodes.returns.ravel()[first : first + count] = returns[:count]
+            episodes.lengths.ravel()[first : first + count] = lengths[:count]
+            if traces is not None:
+                traces.extend(round_traces)
+            options.on_progress(first + count, n_jobs)
+        return episodes
 
-        def decide(observation: Any, alive: np.ndarray) -> Any:
-            actor.inputs[:] = preprocessor.encoder.flatten(observation)[0]
-            return actor.decide_batch()
+    def _round(
+        self,
+        policy: BatchPolicy,
+        seeds: list[int],
+        count: int,
+        options: RolloutOptions,
+        traces: list[Trace],
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The return and length of each copy's episode. Only the first `count` copies matter."""
+        env = self._env
+        alive = np.arange(env.num_envs) < count
+        returns = np.zeros(env.num_envs)
+        lengths = np.zeros(env.num_envs, np.int64)
+        with self._naming(seeds):
+            observations = self._reset(seeds)
+        time_up = time.perf_counter() + options.max_seconds
+        for step in range(options.max_steps):
+            method = "step" if step else "reset"
+            counts = alive & np.isfinite(returns)
+            actions = self._decide(policy, observations, counts, method)
+            if traces:
+                flat = self._encoder.flatten_exactly(observations)[0].copy()
+                self._refuse_non_finite(flat[counts], method)
+            with self._naming(seeds):
+                observations, rewards, terminated, truncated, _ = env.step(actions)
+            for slot in np.flatnonzero(alive) if traces else ():
+                traces[slot].observe(flat[slot])
+                traces[slot].step(float(rewards[slot]))
+            returns += np.where(alive, rewards, 0.0)
+            lengths += alive
+            ended = np.logical_or(terminated, truncated)
+            alive &= ~ended
+            if not alive.any() or time.perf_counter() > time_up:
+                break
+            if self._needs_manual_reset and ended.any():
+                observations, _ = env.reset(options={"reset_mask": ended})
+        return returns, np.where(alive, options.max_steps, lengths)
 
-        def decider(members: np.ndarray) -> Decide:
-            for slot, member in enumerate(members):
-                actor.begin(slot, member, 0)
-            return decide
+    def _decide(
+        self, policy: BatchPolicy, observations: Observation, counts: np.ndarray, method: str
+    ) -> Action:
+        try:
+            return policy.decide_batch(observations)
+        except NonFiniteInputs as found:
+            self._refuse_non_finite(found.inputs[counts], method)
+            return found.actions
 
-        return self._play(len(networks), seeds, decider, min(self._facts.limit, cut))
+    def _refuse_non_finite(self, rows: np.ndarray, method: str) -> None:
+        for row in rows:
+            contract.check_finite(row, method, self._environment.name)
 
-    def play_policy(self, policy: Any, seeds: np.ndarray) -> Episodes:
-        def decide(observation: Any, alive: np.ndarray) -> Any:
-            return policy.predict(observation, deterministic=True)[0]
+    def _reset(self, seeds: list[int]) -> Observation:
+        observations = self._reset_once(seeds)
+        core = self._env.unwrapped
+        if isinstance(core, AsyncVectorEnv) and not core.shared_memory:
+            # There, an autoreset that was pending outlives reset(). One step spends it.
+            self._env.step(self._env.action_space.sample())
+            observations = self._reset_once(seeds)
+        return observations
 
-        return self._play(1, seeds, lambda _: decide, self._facts.limit)
+    def _reset_once(self, seeds: list[int]) -> Observation:
+        if self._takes_seed_lists:
+            try:
+                return self._env.reset(seed=seeds)[0]  # type: ignore[arg-type]
+            except (gym.error.Error, TypeError, AssertionError):  # one generator for all copies
+                self._takes_seed_lists = False
+        return self._env.reset(seed=int(np.random.default_rng(seeds).integers(2**30, 2**31)))[0]
+
+    @contextlib.contextmanager
+    def _naming(self, seeds: list[int]) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise RunError(
+                f"The episodes of {self._environment.name} with seeds {sorted(set(seeds))} "
+                f"failed:\n{users_traceback(error)}"
+            ) from None
 
     def close(self) -> None:
         """The environment is the user's to close."""

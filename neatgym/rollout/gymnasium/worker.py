@@ -2,75 +2,76 @@
 
 import atexit
 import contextlib
+import ctypes
+import multiprocessing
 import os
-import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from typing import Generic, NamedTuple, TypeVar
 
-import cloudpickle
-import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from neatgym.environment.factory import EnvFactory, is_stock
-from neatgym.errors import InputError
+from neatgym.environment.habits import Fingerprint
+from neatgym.environment.transfer import TransferError, unpack
 from neatgym.network.control import FIRST_NETWORK, act
-from neatgym.rollout.gymnasium.runner import Bench
+from neatgym.rollout.gymnasium.probe import take_fingerprint
+from neatgym.rollout.gymnasium.runner import EnvRunner
 
-_local = threading.local()  # a Dask worker may run tasks on several threads
-
-
-def _portable(spec: EnvSpec) -> EnvSpec:
-    """A worker has another __main__, so what was defined there must travel by value."""
-    if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
-        creator: Any = load_env_creator(spec.entry_point)
-        return replace(spec, entry_point=creator)
-    return spec
+T = TypeVar("T")
+Task = Callable[[EnvRunner], T]
+_PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 
 
-def parcel(source: EnvFactory) -> bytes:
-    """An environment's source, with the user's registrations, which its code may rely on."""
-    specs = []
-    for spec in gym.registry.values():
-        if not is_stock(spec) and source.spec is None:
-            with contextlib.suppress(Exception):  # some other environment's problem
-                specs.append(cloudpickle.dumps(_portable(spec)))
-    try:
-        portable = replace(source, target=_portable(source.spec)) if source.spec else source
-        return os.urandom(8) + cloudpickle.dumps((specs, portable))
-    except Exception as error:
-        raise InputError(
-            f"{source.name} cannot be sent to a worker process ({error}). Open files, locks and "
-            "connections inside the function, or pass a ready environment, which runs here."
-        ) from error
+class Timed(NamedTuple, Generic[T]):
+    result: T
+    seconds: float
 
 
-def on_bench(packed: bytes, function: Callable, *arguments: Any) -> tuple[Any, float]:
-    """Run `function(bench, *arguments)`; returns its result and the seconds that it took."""
-    if getattr(_local, "packed", None) != packed:
-        leave_bench()
-        specs, source = pickle.loads(packed[8:])
-        for spec in specs:
-            with contextlib.suppress(Exception):
-                loaded = pickle.loads(spec)
-                gym.registry.setdefault(loaded.id, loaded)
-        _local.bench, _local.packed = Bench(source), packed
-    return timed(function, _local.bench, *arguments)
+class _Held(threading.local):
+    """A Dask worker may run tasks on several threads."""
+
+    key = ""
+    runner: EnvRunner | None = None
+    local_package = b""
 
 
-def timed(function: Callable, *arguments: Any) -> tuple[Any, float]:
+_held = _Held()
+
+
+def timed(task: Task[T], runner: EnvRunner) -> Timed[T]:
     started = time.perf_counter()
-    return function(*arguments), time.perf_counter() - started
+    result = task(runner)
+    return Timed(result, time.perf_counter() - started)
 
 
-def leave_bench() -> None:
-    if getattr(_local, "packed", None) is not None:
-        _local.packed = None
-        _local.bench.close()
+def run_task(
+    key: str, package: bytes | None, fingerprint: Fingerprint | None, task: Task[T]
+) -> Timed[T]:
+    """Run a task on the environment in `package`, which `key` stands for.
+
+    A local worker got its package when it started. Before its first task with a `fingerprint`, a
+    worker shows that its environment has that fingerprint.
+    """
+    if _held.key != key or _held.runner is None:
+        close_runner()
+        _held.runner = EnvRunner(unpack(package or _held.local_package))
+        _held.key = key
+    runner = _held.runner
+    if fingerprint is not None and not runner.verified:
+        if not fingerprint.matches(take_fingerprint(runner, fingerprint.steps)):
+            raise TransferError("its episodes there differ from those in this process")
+        runner.verified = True
+    return timed(task, runner)
+
+
+def close_runner() -> None:
+    runner = _held.runner
+    _held.runner = None
+    if runner is not None:
+        runner.close()
 
 
 def warm_up() -> None:
@@ -79,14 +80,28 @@ def warm_up() -> None:
     act(np.ones(8, np.float32), FIRST_NETWORK, nothing, nothing)
 
 
-def start_local_worker(parent: int) -> None:
-    def follow_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+def start_local_worker(parent: int, package: bytes, start_method: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent saves, and then ends its workers
+    _end_with_parent(parent)
+    # loky's own method cannot start a plain multiprocessing.Process, as some environments do.
+    multiprocessing.set_start_method(start_method, force=True)
+    _held.local_package = package
+    atexit.register(close_runner)
+    warm_up()
+
+
+def _end_with_parent(parent: int) -> None:
+    """Linux does this itself, even for a worker that is stuck in native code."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != parent:
+            os._exit(1)
+        return
+    import psutil
+
+    def wait_for_parent() -> None:
+        with contextlib.suppress(psutil.Error):
+            psutil.Process(parent).wait()
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent saves, and then ends its workers
-    if os.name == "posix":
-        threading.Thread(target=follow_parent, daemon=True).start()
-    atexit.register(leave_bench)
-    warm_up()
+    threading.Thread(target=wait_for_parent, daemon=True).start()

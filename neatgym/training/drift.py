@@ -1,0 +1,84 @@
+"""Watches whether champions of a compiled model score the same on the real environment."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from neatgym.common.statistics import deviation
+from neatgym.training.champion import Champion
+from neatgym.training.solved import FIRST_LOOK, Sampler
+
+_TOLERANCE = 0.05  # as a share of the way from a failed episode to the champion's score
+_SURE = 3.0  # standard errors
+# Three clear differences in a row, or twice as many failed confirmations, end the use of a model.
+_POINTS_FOR_DRIFT = 2
+_POINTS_FOR_FAILURE = 1
+_POINTS_TO_LEAVE = 6
+_GENERATIONS_AFTER_DRIFT = 4
+_SPACING = 4  # each clean check multiplies the generation of the next by this
+FIRST_CHECK = 64  # generations, for a built-in model
+FIRST_CHECK_OF_USERS_SIM = 4
+_FIRST_SEED = 2**26  # of the confirmation stream, far past those that confirmation takes
+
+
+@dataclass(frozen=True)
+class DriftState:
+    """What the check for drift carries from one generation to the next."""
+
+    next_check: int = FIRST_CHECK
+    seeds_used: int = 0
+    points: int = 0
+    has_left_model: bool = False
+
+
+class _Difference(NamedTuple):
+    is_suspected: bool
+    is_sure: bool
+
+
+def _difference(champion: Champion, real: np.ndarray, failure_return: float) -> _Difference:
+    tolerated = _TOLERANCE * abs(champion.score - failure_return)
+    excess = abs(champion.score - real.mean()) - tolerated
+    model_variance = deviation(champion.returns) ** 2
+    variance = (deviation(real) ** 2 + model_variance) / len(real)
+    variance += model_variance / len(champion.returns)
+    # Written with `not`, so that a NaN counts as a difference.
+    return _Difference(not excess <= 0, not excess <= _SURE * math.sqrt(variance))
+
+
+def check_drift(
+    state: DriftState,
+    champion: Champion,
+    sample: Sampler,
+    *,
+    generation: int,
+    failed_returns: np.ndarray,
+    failed_target: float | None,
+    failure_return: float,
+    max_episodes: int,
+) -> DriftState:
+    """Compare the two, after a confirmation that gave `failed_returns` or when a check is due."""
+    returns = failed_returns
+    if not len(returns) and generation < state.next_check:
+        return state
+    seeds_used = state.seeds_used
+    while True:
+        if len(returns):
+            difference = _difference(champion, returns, failure_return)
+            if difference.is_sure or not difference.is_suspected or len(returns) >= max_episodes:
+                break
+        more = min(max(FIRST_LOOK, len(returns) // 3), max_episodes)
+        returns = np.append(returns, sample(_FIRST_SEED + seeds_used, more))
+        seeds_used += more
+
+    state = replace(state, seeds_used=seeds_used)
+    if difference.is_sure:
+        next_check = generation + _GENERATIONS_AFTER_DRIFT
+        state = replace(state, points=state.points + _POINTS_FOR_DRIFT, next_check=next_check)
+    elif not len(failed_returns):
+        state = replace(state, points=0, next_check=_SPACING * generation)
+    elif failed_target is not None and returns.mean() < failed_target:
+        state = replace(state, points=state.points + _POINTS_FOR_FAILURE)
+    return replace(state, has_left_model=state.points >= _POINTS_TO_LEAVE)
