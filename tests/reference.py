@@ -70,7 +70,14 @@ def check_invariants(genome):
 
 
 def build(
-    n_inputs, n_outputs, connections, hidden_ids=(), off=(), regions=None, activation="linear"
+    n_inputs,
+    n_outputs,
+    connections,
+    hidden_ids=(),
+    off=(),
+    regions=None,
+    activation="linear",
+    biases=None,
 ):
     """A genome from {(source, target): weight}."""
     kinds = ["input"] * n_inputs + ["output"] * n_outputs + ["hidden"] * len(hidden_ids)
@@ -78,7 +85,7 @@ def build(
         {
             "id": identity,
             "kind": kind,
-            "bias": 0.0,
+            "bias": (biases or {}).get(identity, 0.0),
             "activation": activation if kind == "hidden" else "linear",
             "region": (regions or {}).get(identity),
         }
@@ -140,3 +147,8 @@ def plain_loop(policy, env, seeds):
             done = terminated or truncated
         returns.append(total)
     return np.array(returns)
+
+
+def users_loop(policy, env, seeds):
+    """As `plain_loop`, but as most people write it: one environment for all episodes."""
+    return plain_loop(policy, lambda: env, seeds)

@@ -9,14 +9,13 @@ import neatgym
 
 ROOT = Path(neatgym.__file__).parent
 # From the bottom up. A module may import from its own package, and from those before it.
-ORDER = """errors wording registration files archive schema config recipes scores native network
-evolution spaces preprocessor sims rollout storage policy names evaluation training trainer pruning
-catalog export viz baselines cli __main__ __init__""".split()
+ORDER = """errors common config native network compiler sims environment storage evolution rollout
+policy training pruning catalog export viz baselines cli __main__ __init__""".split()
 FORBIDDEN = {
+    "common": {"gymnasium", "numba"},
     "native": {"gymnasium"},
     "network": {"gymnasium"},
-    "evolution": {"gymnasium"},
-    "sims": {"evolution"},
+    "evolution": {"gymnasium", "environment", "compiler", "sims"},
     "rollout": {"evolution"},
 }
 
@@ -32,16 +31,16 @@ def imports(path):
 
 @pytest.mark.parametrize("name", ORDER)
 def test_a_layer_imports_only_from_below(name):
-    paths = [*ROOT.glob(f"{name}.py"), *ROOT.glob(f"{name}/*.py")]
+    paths = [*ROOT.glob(f"{name}.py"), *ROOT.glob(f"{name}/**/*.py")]
     found = {module for path in paths for module in imports(path)}
     own = {module.split(".")[1] for module in found if module.startswith("neatgym.")}
     outside = {module.split(".")[0] for module in found}
+    assert paths
     assert own <= set(ORDER[: ORDER.index(name) + 1])
     assert not (own | outside) & FORBIDDEN.get(name, set())
     assert name == "baselines" or not outside & {"torch", "stable_baselines3"}
 
 
 def test_every_module_has_a_layer():
-    assert {
-        path.relative_to(ROOT).parts[0].removesuffix(".py") for path in ROOT.rglob("*.py")
-    } == set(ORDER)
+    layers = {path.relative_to(ROOT).parts[0].removesuffix(".py") for path in ROOT.rglob("*.py")}
+    assert layers == set(ORDER)

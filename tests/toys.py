@@ -18,7 +18,7 @@ class Follow(gym.Env):
         self.length, self.fault, self.marker, self.episodes = length, fault, marker, 0
 
     def _observe(self):
-        rng = np.random.default_rng() if self.fault == "unseeded" else self.np_random
+        rng = np.random.default_rng(time.time_ns()) if self.fault == "unseeded" else self.np_random
         self.seen = rng.uniform(-1, 1, self.observation_space.shape).astype(np.float32)
         return self.seen
 
@@ -99,4 +99,3 @@ def wrapped_cartpole(render_mode=None):
 
 
 gym.register("Follow-v0", Follow, reward_threshold=4.5, max_episode_steps=50)
-gym.register("Endless-v0", Follow, kwargs={"length": -1})

@@ -13,6 +13,7 @@ from neatgym.errors import InputError
 
 # On Windows, a file cannot be replaced while a reader or a virus scanner has it open.
 _REPLACE_DELAYS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # seconds
+_TOKEN_DIGITS = 12  # in the name of a scratch file
 
 
 def read_text(path: str | os.PathLike, limit: int) -> str:
@@ -51,7 +52,7 @@ def require_writable(path: str | os.PathLike) -> None:
 
 def scratch_files(path: Path) -> Iterator[Path]:
     """What `replacing(path)` has left behind in processes that were killed."""
-    return path.parent.glob(f".{path.stem}.*.partial{path.suffix}")
+    return path.parent.glob(f".{path.stem}.{'[0-9a-f]' * _TOKEN_DIGITS}.partial{path.suffix}")
 
 
 @contextlib.contextmanager
@@ -62,7 +63,8 @@ def replacing(path: str | os.PathLike) -> Iterator[Path]:
     """
     require_writable(path)
     target = Path(os.path.realpath(path))
-    scratch = target.with_name(f".{target.stem}.{secrets.token_hex(6)}.partial{target.suffix}")
+    token = secrets.token_hex(_TOKEN_DIGITS // 2)
+    scratch = target.with_name(f".{target.stem}.{token}.partial{target.suffix}")
     try:
         with errors_naming(path):
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,7 @@ class EnvRecord:
     """
 
     id: str
-    maker: str
+    maker: str = ""
     kwargs: dict[str, object] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
     rebuildable: bool = False

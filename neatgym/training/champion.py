@@ -157,7 +157,7 @@ def _challenge(
         order = np.argsort(-means, kind="stable")
         if count == episodes:
             best = population.genomes[candidates[order[0]]]
-            if champion is None or wins(best, means[order[0]], champion):
+            if champion is None or _wins(best, means[order[0]], champion):
                 return Champion(best.trimmed(), population.generation + 1, returns[order[0]])
             break
         order = order[: math.ceil(len(order) / 2)]
@@ -171,6 +171,6 @@ def _challenge(
     return champion
 
 
-def wins(genome: Genome, lead: float, champion: Champion) -> bool:
+def _wins(genome: Genome, lead: float, champion: Champion) -> bool:
     """A tie goes to the smaller network."""
     return lead > 0 or (lead == 0 and sum(genome.size) < sum(champion.genome.size))

@@ -10,7 +10,7 @@ from neatgym.common.statistics import deviation
 from neatgym.network.genes import Genes
 from neatgym.network.networks import Networks
 from neatgym.training.budget import BudgetEnded
-from neatgym.training.champion import Champion, Contender, Validator, wins
+from neatgym.training.champion import Champion, Contender, Validator
 
 MAX_SHARE = 0.05  # of a budget in steps or seconds
 MIN_EPISODES = 16
@@ -28,7 +28,7 @@ def expected_steps(episodes: int, episode_steps: float) -> float:
 def last_round(
     champion: Champion | None, contenders: Sequence[Contender], validator: Validator, episodes: int
 ) -> Champion:
-    """The best of them all, by successive halving up to `episodes`, or as far as the budget goes."""
+    """The best of all, by successive halving up to `episodes` or as far as the budget goes."""
     noise = deviation(champion.returns) if champion and math.isfinite(champion.score) else 0.0
     # Among many, a high mean of few episodes is likely to be luck.
     by_promise = sorted(contenders, key=lambda one: noise / math.sqrt(one.episodes) - one.mean)
@@ -98,8 +98,7 @@ def _beats(contender: Contender, returns: np.ndarray, champion: Champion, episod
     """After a full validation any lead will do. With less, the lead has to be clear."""
     count = len(returns)
     if count == episodes:
-        lead = (returns - champion.returns[:count]).mean() + champion.bias
-        return wins(contender.genome, lead, champion)
+        return (returns - champion.returns[:count]).mean() + champion.bias > 0
     if not math.isfinite(champion.score):
         return True
     # Winning the race flatters, so those episodes count only when there are no others.

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import pty
@@ -22,13 +23,16 @@ def test_train_writes_a_folder_and_prints_one_json_object(cli):
         True,
         "run/champion.json",
     )
-    assert result["test_ci"][0] <= result["test_mean"] <= result["test_ci"][1]
-    assert result["env_steps"] > 0 < result["search_seconds"] < result["total_seconds"]
+    last_row = list(csv.DictReader(Path("run/metrics.csv").read_text().splitlines()))[-1]
+    assert result["env_steps"] == int(last_row["env_steps"])
+    assert 0 < result["search_seconds"] < result["total_seconds"]
     resolved = Config.load("run/config.toml")
     assert (resolved.population.size, resolved.mutation.rewire) == (50, 0.5)
     assert len(Path("run/metrics.csv").read_text().splitlines()) == result["generations"] + 1
     again = json.loads(cli("eval", "run", "--seed", result["test_seed"], "--json").stdout)
-    assert again["mean"] == result["test_mean"]
+    assert (again["mean"], again["ci"]) == (result["test_mean"], result["test_ci"])
+    shorter = cli("resume", "run", "--test-episodes", 7, "--json").stdout
+    assert json.loads(shorter)["test_episodes"] == 7
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,7 @@ def test_a_missing_extra_gives_the_install_command(python, cartpole_run, module,
         ("--help", "numpy numba gymnasium pydantic rich"),
         (
             "train CartPole-v1",
-            "torch matplotlib distributed onnx pygame Box2D neatgym.sims.lander numba.np.linalg",
+            "torch matplotlib distributed onnx pygame Box2D neatgym.sims.lander_ground numba.np.linalg",
         ),
         ("show RUN", "torch matplotlib neatgym.training.trainer"),
     ],
@@ -93,10 +97,10 @@ def test_a_missing_extra_gives_the_install_command(python, cartpole_run, module,
 def test_a_command_loads_only_what_it_needs(python, cli, cartpole_run, words, unwanted):
     arguments = words.replace("RUN", str(cartpole_run)).split()
     cli(*arguments)  # so that nothing is left to compile
-    code = (
-        "import sys, atexit; atexit.register(lambda: print(*sys.modules)); import neatgym.__main__"
-    )
-    assert not set(python("-c", code, *arguments).stdout.split()) & set(unwanted.split())
+    log = python("-X", "importtime", "-m", "neatgym", *arguments).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & set(unwanted.split())
 
 
 def test_a_terminal_gets_a_live_display_and_a_pipe_gets_plain_lines(cli):

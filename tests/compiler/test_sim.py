@@ -17,9 +17,15 @@ from gymnasium.utils.env_checker import check_env
 from reference import plain_loop
 from scipy.stats import kstest
 
-from neatgym import InputError, Sim, Trainer, evaluate
+from neatgym import InputError, RunError, Sim, Trainer, check, evaluate
 from neatgym.compiler.sim import box
 from neatgym.sims import cartpole
+
+
+def declare(step, reset=cartpole.reset, id="Mine-v0", **fields):
+    """A user's Sim, with CartPole's start and spaces."""
+    spaces = box([math.inf] * 4), Discrete(2)
+    return Sim(id, reset, cartpole.observe, step, 4, *spaces, max_episode_steps=60, **fields)
 
 
 @pytest.mark.filterwarnings("ignore:.*Box")
@@ -36,7 +42,8 @@ def test_the_examples_pass_check_env_and_are_solved(name, engine):
 
 def test_the_two_examples_are_one_task():
     plain, compiled = plain_target.Target(wind=0), gym.make("CompiledTarget-v0", wind=0).unwrapped
-    compiled.state[:] = plain.reset(seed=0)[0]
+    compiled.reset(seed=0)
+    compiled.state = tuple(plain.reset(seed=0)[0])
     for action in np.random.default_rng(0).uniform(-1, 1, (30, 2)):
         np.testing.assert_allclose(compiled.step(action)[0], plain.step(action)[0], atol=1e-5)
 
@@ -49,7 +56,8 @@ def test_the_random_stream():
             False,
         )
 
-    sim = replace(cartpole.SIM, id="Dice", step=step, action_space=Discrete(2, start=5))
+    sim = replace(declare(step, id="Dice"), action_space=Discrete(2, start=5))
+    assert check(sim).engine == "compiled"  # so the compiled stream gives the same numbers
     env = sim()
     env.reset(seed=0)
     draws = np.array([env.step(6)[0] for _ in range(5000)])
@@ -64,16 +72,20 @@ def test_the_random_stream():
 
 def test_an_edit_to_the_file_or_to_a_helper_takes_effect(python):
     shutil.copy(compiled_target.__file__, "mine.py")
-    source = Path("mine.py").read_text().replace("import math", "import math, prices")
+    source = (
+        Path("mine.py").read_text().replace("import math", "import math, numba_prices as prices")
+    )
     Path("mine.py").write_text(
         source.replace("-100.0 if lost else -distance, lost", "prices.pay(), False")
     )
 
     def train(wage):
-        Path("prices.py").write_text(f"WAGE = {wage}\ndef pay():\n    return WAGE\n")
+        Path("numba_prices.py").write_text(f"WAGE = {wage}\ndef pay():\n    return WAGE\n")
         words = "-B -m neatgym train mine:CompiledTarget-v0 --generations 1 --json"
         done = python(*words.split())
-        return json.loads(done.stdout)["test_mean"], "Compiling" in done.stderr
+        result = json.loads(done.stdout)
+        assert result["engine"] == "compiled"
+        return result["test_mean"], "Compiling" in done.stderr
 
     assert [train(1.0), train(1.0), train(2.0)] == [(50, True), (50, False), (100, True)]
 
@@ -81,22 +93,92 @@ def test_an_edit_to_the_file_or_to_a_helper_takes_effect(python):
 def test_functions_without_a_file_work_and_follow_their_globals():
     cell = {}
     exec("PAY = 1.0\ndef step(s, a, r, p):\n    return s, PAY, True", cell)
-    replace(cartpole.SIM, id="Notebook-v0", step=cell["step"], max_episode_steps=9).register()
+    declare(cell["step"], id="Notebook-v0").register()
     champion = Trainer("Notebook-v0").train(generations=1).champion
     cell["PAY"] = 3.0
+    again = Trainer("Notebook-v0").train(generations=1)
     assert (champion.test.mean, evaluate(champion, "Notebook-v0").mean) == (1, 3)
+    assert (again.engine, again.history[0].best) == ("compiled", 3)
 
 
-def test_loops_and_branches_that_cannot_vectorise_still_work(capfd):
+def trained(sim, generations=2):
+    result = Trainer(sim.register().id, {"population": {"size": 30}}).train(generations)
+    seeds = range(result.test.seed, result.test.seed + len(result.test.returns))
+    return result, plain_loop(result.champion, sim.id, seeds)
+
+
+def at_zero(rng, params):
+    return 0.0, 0.0, 0.0, 0.0
+
+
+def test_loops_and_conversions_that_cannot_vectorise_still_compile(capfd):
     def step(state, action, rng, params):
-        count, n = 0, int(state[0])
+        count = 0
+        n = 27 + int(state[0])
         while n > 1:
-            n, count = (n // 2 if n % 2 == 0 else 3 * n + 1), count + 1
-        return state, count + math.atan(state[1]), True
+            n = n // 2 if n % 2 == 0 else 3 * n + 1
+            count += 1
+        return state, count + math.atan(state[1] + 1) + float(count > 5), True
 
-    env = replace(cartpole.SIM, id="Collatz", step=step)()
-    env.state[:2] = 27, 1
-    assert env.step(0)[1] == pytest.approx(111 + math.pi / 4)
+    result, _ = trained(declare(step, at_zero, id="Collatz-v0"))
+    assert result.engine == "compiled"
+    assert result.history[0].best == pytest.approx(112 + math.pi / 4)
+    assert not capfd.readouterr().err
+
+
+def small_sums(state, action, rng, params):
+    cash = (state[0] or 1e6) + 0.01
+    return (cash, state[1] + 1, 0, 0), cash - 1e6 if state[1] == 59 else 0.0, False
+
+
+def low_bits(state, action, rng, params):
+    return state, params.large % 10, False
+
+
+def wide_integers(state, action, rng, params):
+    return state, rng.integers(0, 2**31) % 2, False
+
+
+def global_generator(state, action, rng, params):
+    return state, np.random.random(), False
+
+
+@pytest.mark.parametrize(
+    ("step", "mean"),
+    [(small_sums, 0.6), (low_bits, 540), (wide_integers, 30), (global_generator, 30)],
+)
+def test_compiled_code_that_disagrees_with_python_is_not_used(step, mean):
+    sim = declare(step, at_zero, id="Differs-v0", params={"large": 123456789})
+    result, _ = trained(sim)
+    assert result.engine == "gymnasium"
+    assert result.test.mean == pytest.approx(mean, rel=0.05)
+    with pytest.raises(InputError, match="does not agree with plain Python"):
+        Trainer(sim.id, engine="compiled")
+
+
+TABLE = np.arange(60.0)
+
+
+@pytest.mark.parametrize("ends_early", [True, False], ids=["terminated", "at the step limit"])
+def test_an_episode_is_never_stepped_after_its_end(ends_early, capfd):
+    def step(state, action, rng, params):
+        done = ends_early and (state[0] == 59 or rng.random() < 0.05)
+        return (state[0] + 1, rng.random(), 0, 0), TABLE[int(state[0])] * action, done
+
+    result, expected = trained(declare(step, at_zero, id="Table-v0"))
+    assert result.engine == "compiled"
+    assert np.array_equal(result.test.returns, expected)
+    assert not capfd.readouterr().err
+
+
+def test_an_index_out_of_range_that_only_training_reaches_is_pythons_error(capfd):
+    def step(state, action, rng, params):
+        return (state[0] + 1, 1, 0, 0), TABLE[2 * int(state[0])], action == 0
+
+    sim = declare(step, lambda rng, params: (0, 1, 0, 0), id="Overrun-v0").register()
+    assert check(sim.id).engine == "compiled"
+    with pytest.raises(RunError, match=r"(?s)test_sim.py.*IndexError: index 60"):
+        Trainer(sim.id, {"network": {"scale_observations": False}}).train(generations=2)
     assert not capfd.readouterr().err
 
 
@@ -129,12 +211,18 @@ def takes_too_little(state, action):
 def test_a_function_that_does_not_compile_is_pointed_at(step, cause):
     where = rf"{step.__name__}\(\) at .*test_sim.py, line {step.__code__.co_firstlineno}"
     with pytest.raises(InputError, match=f"(?s){where}.*{cause}") as caught:
-        replace(cartpole.SIM, id="Broken", step=step)()
+        Trainer(declare(step), engine="compiled")
     assert len(str(caught.value)) < 900
+
+
+def test_a_function_that_does_not_compile_still_trains_in_python():
+    result, expected = trained(declare(uses_a_list, id="Lists-v0"))
+    assert result.engine == "gymnasium"
+    assert np.array_equal(result.test.returns, expected)
 
 
 def test_bad_declarations_and_arguments_are_refused():
     with pytest.raises(InputError, match="float32 Box"):
-        Sim("Bad", *cartpole.SIM.blueprint[:3], 4, Discrete(3), box([1]))
+        Sim("Bad", *cartpole.SIM.layout[:3], 4, Discrete(3), box([1]))
     with pytest.raises(InputError, match="Did you mean 'wind'"):
         gym.make("CompiledTarget-v0", wnd=1)

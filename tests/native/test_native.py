@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
 
-from neatgym import Sim
-from neatgym.compiler.sim import box
+from neatgym.compiler.sim import BuiltinSim, box
 from neatgym.sims import acrobot, cartpole, double_pole, lander, mountain_car, multi_pendulum
 
 
@@ -19,7 +18,7 @@ def test_the_stand_ins_agree_with_libm():
         x = state[0]
         return math.sin(x), np.cos(x), math.exp(x / 8), math.log(abs(x)), math.tanh(x), x % 3
 
-    sim = Sim(
+    sim = BuiltinSim(
         "Maths",
         lambda r, p: (1.0,),
         observe,

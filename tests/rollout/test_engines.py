@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
 from neatgym.rollout.compiled.engine import CompiledEngine
+from neatgym.rollout.engine import Agents, RolloutOptions
 from neatgym.sims import cartpole, lander
 
 SMALL = {"population": {"size": 12}}
@@ -36,8 +37,9 @@ def test_the_fused_kernel_equals_a_plain_loop_bit_for_bit(
     for _ in range(5):
         population.tell(population.ask().sizes()[0])
     policies = [NeatPolicy.from_genome(genome, sim) for genome in population.genomes]
-    engine = CompiledEngine(sim, sim.settings({}), 90, workers)
-    played = engine.play(policies[0].preprocessor, population.ask(), np.arange(episodes))
+    engine = CompiledEngine(sim, sim.settings({}), workers)
+    agents = Agents(policies[0].preprocessor, population.ask())
+    played = engine.rollout(agents, np.arange(episodes), RolloutOptions(max_steps=90))
     expected = [
         plain_loop(p, lambda: gym.wrappers.TimeLimit(sim(), 90), range(episodes)) for p in policies
     ]
@@ -109,6 +111,19 @@ def test_nothing_counts_after_an_episode_ends_in_any_autoreset_mode(mode, kind):
         evaluate(policy, envs, 11).returns, plain_loop(policy, "CartPole-v1", range(11))
     )
     envs.close()
+
+
+def test_a_policy_gets_its_state_back_on_a_vector_environment():
+    class Alternating:
+        def predict(self, observation, state=None, episode_start=None, deterministic=False):
+            steps = np.where(episode_start, 0, 0 if state is None else state)
+            actions = steps % 2
+            return (actions if np.ndim(observation) == 2 else actions[0]), steps + 1
+
+    envs = SyncVectorEnv([lambda: gym.make("CartPole-v1")] * 3)
+    expected = evaluate(Alternating(), "CartPole-v1", 7).returns
+    assert expected.min() > 15
+    assert np.array_equal(evaluate(Alternating(), envs, 7).returns, expected)
 
 
 def test_training_on_a_vector_environment_with_one_generator():

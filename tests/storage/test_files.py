@@ -49,7 +49,7 @@ DAMAGE = {
     "scaling is not for 4": lambda d: d["scaling"]["shift"].pop(),
     "spaces need": lambda d: d["action_space"].update(n=3),
     "spaces cannot be read": lambda d: d["observation_space"].update(shape=[10**12]),
-    "newer than this neatgym": lambda d: d.update(version=2),
+    "newer than this neatgym": lambda d: d.update(version=99),
     "not a neatgym-champion": lambda d: d.update(format="other"),
 }
 

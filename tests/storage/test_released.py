@@ -6,26 +6,58 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import toys
 
 from neatgym import Config, InputError, NeatPolicy, Population, Trainer, evaluate
 from neatgym.baselines import compare
 
-RELEASES = sorted(Path(__file__).with_name("released").iterdir())
+RELEASED = Path(__file__).with_name("released")
+RELEASES = sorted(RELEASED.iterdir())
+RUNS = sorted(RELEASED.glob("*/run*"))
+CHAMPIONS = sorted(RELEASED.glob("*/champions/*.json"))
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_a_run_folder(release):
-    champion = NeatPolicy.load(release / "run")
-    assert np.array_equal(
-        evaluate(champion, seed=champion.test.seed).returns, champion.test.returns
-    )
-    assert Config.load(release / "run" / "config.toml").regions[0].name == "pole"
-    trainer = Trainer.resume(shutil.copytree(release / "run", "run"))
+def name_of(path):
+    return str(path.relative_to(RELEASED))
+
+
+@pytest.mark.parametrize("folder", RUNS, ids=name_of)
+def test_a_run_folder(folder):
+    env = "toys:Follow-v0" if folder.name == "run-own-env" else None
+    champion = NeatPolicy.load(folder)
+    again = evaluate(champion, env, seed=champion.test.seed)
+    assert again.returns == pytest.approx(champion.test.returns, rel=1e-4)
+    trainer = Trainer.resume(shutil.copytree(folder, "run"), env, workers=1)
     assert trainer.champion.genome == champion.genome
+    assert trainer.config.to_dict() == Config.load(folder / "config.toml").to_dict()
     assert [stats.generation for stats in trainer.train(generations=8).history] == list(range(1, 9))
+    assert Trainer.resume("run", env, workers=1).population.generation == 8
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_run_of_an_earlier_release_goes_on_as_if_it_had_never_stopped():
+    folder = shutil.copytree(RELEASED / "0.2.0" / "run-recipe", "run")
+    resumed = Trainer.resume(folder)
+    whole = Trainer("Pendulum-v1", Config.load(folder + "/config.toml"), env_kwargs={"g": 9.0})
+    assert resumed.train(generations=9).env_steps == whole.train(generations=9).env_steps
+    assert list(resumed.population.genomes) == list(whole.population.genomes)
+
+
+@pytest.mark.parametrize("path", CHAMPIONS, ids=name_of)
+def test_a_champion(path):
+    stored = json.loads(path.read_text())
+    champion = NeatPolicy.load(path)
+    champion.save("again.json")
+    saved = json.loads(Path("again.json").read_text())
+    for key in stored.keys() - {"version", "env"}:
+        assert saved[key] == stored[key]
+    spaces = champion.observation_space, champion.action_space
+    env = None if champion.env.rebuildable else toys.Echo(*spaces)
+    found = evaluate(champion, env, 5, champion.test.seed).returns
+    # Another processor may round a sine differently, and one episode may then go another way.
+    assert np.median(np.abs(found - champion.test.returns[:5])) < 0.01
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=name_of)
 def test_a_population(release):
     population = Population.load(release / "population.zip")
     assert population.best.activate([1, 1]) == pytest.approx(population.best_fitness)
@@ -33,7 +65,7 @@ def test_a_population(release):
     assert population.generation == 5
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+@pytest.mark.parametrize("release", RELEASES, ids=name_of)
 def test_a_comparison_goes_on_under_the_settings_that_it_began_with(release):
     folder = shutil.copytree(release / "comparison", "comparison")
     stored = json.loads(Path(folder, "neat-gymnasium-seed0.json").read_text())["run"]

@@ -86,8 +86,11 @@ def test_a_signal_saves_and_leaves_no_worker(number, status):
     assert process.returncode == status and len(children) >= 2
     assert all(child.status() == "zombie" for child in psutil.wait_procs(children, 1)[1])
     if number != signal.SIGKILL:
-        assert "Traceback" not in errors and "neatgym resume run" in errors
-        assert Trainer.resume("run", "Follow-v0").population.generation == len(logged("run"))
+        assert "Traceback" not in errors
+        done = len(logged("run"))
+        printed = errors.partition("Go on with: ")[2].strip()
+        resumed = subprocess.check_output(f"{printed} --generations {done} --json", shell=True)
+        assert json.loads(resumed)["generations"] == done == len(logged("run"))
 
 
 def test_a_full_disk_is_named_and_leaves_whole_files(cli, monkeypatch):

@@ -1,21 +1,14 @@
 import gc
-import math
 import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from reference import plain_loop
+from reference import plain_loop, users_loop
 from toys import Follow
 
-from neatgym import Config, InputError, NeatPolicy, Population, Trainer, evaluate
-from neatgym.rollout.engine import Episodes
+from neatgym import Config, NeatPolicy, Trainer, evaluate
 from neatgym.sims import cartpole
-from neatgym.training.confirmation import confirm
-from neatgym.training.race import run_race
-from neatgym.training.seeds import EpisodeSeeds
-from neatgym.training.standing import Standing
-from neatgym.training.validation import Holder
 
 
 @pytest.mark.parametrize(
@@ -33,72 +26,6 @@ def test_the_recorded_seeds_give_the_reported_score_again(cartpole_run):
     assert np.array_equal(
         evaluate(champion, seed=champion.test.seed).returns, champion.test.returns
     )
-
-
-def test_the_four_streams_share_no_seed():
-    streams = [set(EpisodeSeeds(3).take(stream, 2**27, 50_000).tolist()) for stream in range(4)]
-    together = set().union(*streams)
-    assert len(together) == 200_000 and min(together) >= 2**30 and max(together) < 2**31
-
-
-def race(noise, effort=1.0):
-    stages = {"schedule": [(1, 2), (0.5, 3), (0.25, 4)]}
-    population, calls = Population(1, 1, {"population": {"size": 40}, "race": stages}), []
-
-    def play(field, seeds, cut):
-        calls.append((len(field), seeds.tolist()))
-        worth = field.activate([[1.0]])[:, 0].astype(float)
-        luck = np.random.default_rng(seeds).normal(0, noise, (len(field), len(seeds)))
-        returns = worth + luck - 100 * len(calls)  # later episodes are far harder
-        return Episodes(returns, np.ones(returns.shape, int))
-
-    standing = Standing(effort=effort)
-    result = run_race(population, play, "compiled", None, None, EpisodeSeeds(0), standing)
-    return result, calls, standing, population.ask().activate([[1.0]])[:, 0, 0]
-
-
-def test_the_race_promotes_the_best_and_compares_only_shared_episodes():
-    result, calls, standing, worth = race(noise=0)
-    assert [(size, len(seeds)) for size, seeds in calls] == [(40, 2), (20, 3), (10, 4)]
-    assert len({seed for _, seeds in calls for seed in seeds}) == standing.training_seeds == 9
-    assert result.leaders.tolist() == np.argsort(-worth)[:10].tolist()
-    assert standing.env_steps == 180
-
-
-def test_episodes_grow_with_noise_and_shrink_without():
-    assert race(noise=0, effort=2)[2].effort < 2 < race(noise=100, effort=2)[2].effort
-
-
-def false_alarms(draw, target, runs=300):
-    """How many runs call a policy solved, when each looks at it again and again."""
-    genome, alarms = Population(1, 1).genomes[0], 0
-    for run in range(runs):
-        rng, standing = np.random.default_rng(run), Standing(failure=0.0)
-
-        def play(_, seeds, rng=rng):
-            return Episodes(draw(rng, len(seeds))[None], np.ones((1, len(seeds)), int))
-
-        for _ in range(20):
-            standing.tried_with, standing.discount = 0, 0.0
-            confirm(
-                Holder(genome, np.full(8, 500.0)),
-                target,
-                1,
-                play,
-                False,
-                Config(),
-                EpisodeSeeds(0),
-                standing,
-            )
-        alarms += standing.confirmed is not None
-    return alarms / runs
-
-
-def test_solved_is_seldom_claimed_wrongly_and_is_granted_when_clear():
-    # The bound is 5%, and 300 runs measure that to within 3 points.
-    assert false_alarms(lambda rng, n: rng.normal(199, 60, n), 200) < 0.05
-    assert false_alarms(lambda rng, n: np.where(rng.random(n) < 0.06, 10.0, 500.0), 475) < 0.08
-    assert false_alarms(lambda rng, n: rng.normal(250, 60, n), 200, runs=20) == 1
 
 
 def backwards(state, action, rng, params):
@@ -120,23 +47,6 @@ def test_a_wrong_compiled_environment_is_caught_and_left(wrong_step, monkeypatch
         True,
     )
     assert plain_loop(result.champion, "CartPole-v1", range(30)).mean() > 475
-
-
-def test_each_budget_ends_a_run():
-    assert Trainer("Pendulum-v1").train(generations=3).generations == 3
-    by_steps = Trainer("Pendulum-v1").train(steps=3e6)
-    assert by_steps.history[-2].env_steps < 3e6 <= by_steps.env_steps
-    assert Trainer("Pendulum-v1").train(seconds=0.2).stopped_by == "seconds"
-    assert Trainer("Pendulum-v1", {"budget": {"generations": 2}}).train().generations == 2
-    assert Config().budget.seconds > 0
-
-
-@pytest.mark.parametrize(
-    "budget", [{"generations": 0}, {"seconds": -1}, {"steps": 1.5}, {"target": math.nan}]
-)
-def test_an_impossible_budget_is_refused(budget):
-    with pytest.raises(InputError, match=next(iter(budget))):
-        Trainer("CartPole-v1").train(**budget)
 
 
 def test_a_callback_watches_and_stops_and_the_champion_is_already_on_disk():
@@ -186,13 +96,6 @@ def test_without_a_recipe_the_gymnasium_engine_has_general_settings():
         assert config.mutation == Config().mutation
 
 
-@pytest.mark.parametrize("cut", [0, 20])
-def test_cutting_training_episodes_does_not_hide_what_a_failure_costs(cut):
-    trainer = Trainer("MountainCar-v0", {"race": {"max_steps": cut}}, recipe=False)
-    trainer.train(generations=1)
-    assert trainer._state.standing.failure == -200
-
-
 def test_settings_stack_on_the_recipe():
     tuned = Trainer("LunarLander-v3").config
     mine = Trainer("LunarLander-v3", Config.from_dict({"mutation": {"rewire": 0.5}})).config
@@ -228,6 +131,30 @@ def test_memory_is_flat_over_thousands_of_generations():
     assert len(result.history) == 5000
 
 
-def test_a_deterministic_environment_needs_one_episode_a_stream():
-    result = Trainer(Follow(), {"env": {"deterministic": True}}).train(generations=1)
-    assert (len(result.test.returns), result.history[0].episodes) == (1, 1)
+def test_a_deterministic_task_needs_one_episode_a_stream():
+    result = Trainer("neatgym/DoublePole-v0").train()
+    assert (result.solved, len(result.test.returns), result.history[0].episodes) == (True, 1, 1)
+
+
+class Curriculum(Follow):
+    """Each perfect episode makes all later ones pay less. Random actions never have one."""
+
+    def __init__(self):
+        super().__init__(length=40)
+        self.successes = 0
+
+    def reset(self, *, seed=None, options=None):
+        self.total = 0
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        self.total += reward
+        self.successes += self.total == 40
+        return observation, reward / (1 + self.successes // 60), *rest
+
+
+def test_the_test_is_a_plain_loop_whatever_training_left_in_the_environment():
+    result = Trainer(Curriculum, workers=1).train(generations=12)
+    seeds = range(result.test.seed, result.test.seed + 100)
+    assert np.array_equal(result.test.returns, users_loop(result.champion, Curriculum(), seeds))

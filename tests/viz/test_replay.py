@@ -12,7 +12,7 @@ from neatgym.viz.replay import replay
 
 
 @pytest.mark.parametrize(
-    ("env", "sizes"), [("LunarLander-v3", (8, 4)), ("neatgym/DoublePole-v0", (6, 1))]
+    ("env", "sizes"), [("LunarLander-v3", (8, 4)), ("neatgym/MultiPendulum-v0", (12, 4))]
 )
 def test_replay_prints_the_returns_that_eval_gives(cli, env, sizes):
     NeatPolicy.from_genome(random_genome(*sizes, 3, seed=0), env).save("champion.json")

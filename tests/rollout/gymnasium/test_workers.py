@@ -1,6 +1,7 @@
 """Worker processes and clusters: the same champion however the work is split or goes wrong."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -11,9 +12,9 @@ import psutil
 import pytest
 import toys
 from distributed import Client, LocalCluster
-from reference import plain_loop
+from reference import plain_loop, users_loop
 
-from neatgym import InputError, NeatPolicy, RunError, Trainer, evaluate
+from neatgym import InputError, NeatPolicy, RunError, Trainer
 
 SMALL = {"population": {"size": 12}, "env": {"timeout": 1.0}}
 
@@ -113,10 +114,13 @@ def test_nan_rewards_rank_last_and_are_counted():
         train(fault="all nan")
 
 
-def test_an_environment_that_remembers_is_made_anew():
+def test_an_environment_that_remembers_is_made_anew_for_training_but_not_for_the_test():
     runs = [train(fault="remembers", workers=n) for n in (1, 2)]
     assert outcome(runs[0]) == outcome(runs[1])
-    assert runs[0].test.returns.max() <= 10
+    champion = runs[0].champion
+    seeds = range(champion.test.seed, champion.test.seed + 100)
+    expected = users_loop(champion, toys.Follow(fault="remembers"), seeds)
+    assert np.array_equal(champion.test.returns, expected)
 
 
 def test_an_environment_that_does_not_repeat_is_reported():
@@ -124,14 +128,29 @@ def test_an_environment_that_does_not_repeat_is_reported():
         train(fault="unseeded", generations=1)
 
 
-def test_an_environment_with_no_step_limit_ends(capsys):
-    settings = {"population": {"size": 4}, "env": {"max_steps": 40}}
-    result = Trainer("Endless-v0", settings).train(generations=1, progress=True)
-    assert set(result.test.lengths) == {40} and result.champion.env.max_steps == 40
-    assert "no step limit" in capsys.readouterr().err
-    untrained = NeatPolicy.from_genome(result.champion.genome, "Follow-v0")
-    with pytest.warns(UserWarning, match="ended after 5,000 steps"):
-        evaluate(untrained, "Endless-v0", episodes=1)
+def test_workers_take_over_a_long_evaluation_and_get_the_same_returns(monkeypatch):
+    monkeypatch.setattr("neatgym.rollout.engines._WORTH_WORKERS", 0.0)
+    for fault in (None, "remembers"):
+        result = train(fault=fault, workers=2)
+        seeds = range(result.test.seed, result.test.seed + 100)
+        expected = users_loop(result.champion, toys.Follow(fault=fault), seeds)
+        assert np.array_equal(result.test.returns, expected)
+
+
+def test_a_worker_that_is_stuck_in_native_code_ends_with_its_run():
+    Path("stuck.py").write_text(
+        "import ctypes, os, toys\n"
+        "class Stuck(toys.Follow):\n"
+        "    def step(self, action):\n"
+        "        print(os.getpid(), flush=True)\n"
+        "        ctypes.PyDLL(None).sleep(60)\n"
+    )
+    command = [sys.executable, "-m", "neatgym", "train", "stuck.py", "--workers", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        worker = psutil.Process(int(run.stdout.readline()))
+        run.kill()
+    alive = psutil.wait_procs([worker], 3)[1]
+    assert all(process.status() == "zombie" for process in alive)
 
 
 def test_a_script_needs_no_main_guard(python):
@@ -183,6 +202,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_champion(undisturbed):
             assert outcome(train(config=patient, cluster=cluster.scheduler_address)) == undisturbed
             with pytest.raises(RunError, match="gearbox"):
                 train(config=patient, fault="raise", cluster=client)
+            here = os.getpid()
+            with pytest.raises(InputError, match=r"cluster cannot play.*differ"):
+                Trainer(lambda: toys.Follow(length=3 if os.getpid() == here else 4), cluster=client)
+            client.run(lambda: sys.modules.update(neatgym=None))
+            with pytest.raises(InputError, match=r"worker at .* has no neatgym"):
+                train(config=patient, cluster=client)
         finally:
             for worker in workers:
                 worker.kill()

@@ -1,0 +1,91 @@
+"""`train file.py` finds the one environment in a file, or lists the choices."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from neatgym import InputError
+from neatgym.environment.environment import Environment
+
+CLASS = """
+import gymnasium as gym
+import toys
+from toys import Echo
+
+class Maze(toys.Follow):
+    pass
+
+class Noisy(gym.ObservationWrapper):
+    def observation(self, observation):
+        return observation
+
+def build_walls():
+    return []
+"""
+FUNCTION = "def make(**kwargs):\n    return gym.wrappers.TimeLimit(Maze(**kwargs), 3)\n"
+
+
+def write(request, text):
+    """Modules stay imported, so each test needs a name of its own."""
+    path = Path(f"file_{abs(hash(request.node.name))}.py")
+    path.write_text(text)
+    return str(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "limit"),
+    [
+        (CLASS, "Maze", 5000),
+        (CLASS + FUNCTION, "Maze", 3),
+        (CLASS + "gym.register('MazeA-v0', Maze, max_episode_steps=4)", "MazeA-v0", 4),
+        (
+            CLASS + "gym.register('MazeB-v0', f'{__name__}:Maze', max_episode_steps=2)",
+            "MazeB-v0",
+            2,
+        ),
+        (
+            CLASS
+            + "gym.register('MazeC-v0', Maze)\ndef make():\n    return gym.make('MazeC-v0', 7)",
+            "MazeC-v0",
+            7,
+        ),
+        (
+            "import gymnasium as gym\ndef make_env():\n    return gym.make('Taxi-v4')",
+            "Taxi-v4",
+            200,
+        ),
+    ],
+    ids=["class", "function", "id", "id by path", "function over id", "stock"],
+)
+def test_the_most_complete_form_is_found(request, text, name, limit):
+    environment = Environment.open(write(request, text))
+    assert (environment.name, environment.limit.steps) == (name, limit)
+
+
+def test_the_examples_are_found_by_their_files():
+    for file, name in (
+        ("plain_target", "PlainTarget-v0"),
+        ("compiled_target", "CompiledTarget-v0"),
+    ):
+        path = Path(__file__).parents[2] / "envs" / f"{file}.py"
+        assert Environment.open(str(path)).name == name
+
+
+def test_several_environments_are_listed_and_each_choice_works(request):
+    file = write(request, CLASS + FUNCTION + "class Cave(toys.Follow):\n    pass\n")
+    with pytest.raises(InputError, match="several") as caught:
+        Environment.open(file)
+    choices = str(caught.value).partition("Choose from: ")[2].split(", ")
+    assert {Environment.open(choice).name for choice in choices} == {"Maze", "Cave"}
+
+
+def test_a_file_without_one_is_refused(request):
+    with pytest.raises(InputError, match="has no environment"):
+        Environment.open(write(request, "from toys import Follow"))
+
+
+def test_a_run_is_named_after_its_environment(request, cli):
+    file = write(request, CLASS + FUNCTION)
+    result = json.loads(cli("train", f"{file}:make", "--steps", 100, "--json").stdout)
+    assert (result["env"], result["champion"]) == ("Maze", "runs/Maze-seed0/champion.json")
