@@ -1,0 +1,1 @@
+"""What several scripts share: paths, processes, tables and the choice of parts."""
