@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-import train_agents
 from reference import build, enabled, plain_loop
+from shipped_agents import plans as train_agents
 
 from neatgym import Genome, NeatPolicy
 from neatgym.pruning import prune

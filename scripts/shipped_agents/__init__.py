@@ -1,0 +1,1 @@
+"""How `python scripts/train_agents.py` makes the champions in agents/."""

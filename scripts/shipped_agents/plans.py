@@ -1,0 +1,37 @@
+"""The files, seeds and budgets of the champions in agents/.
+
+Budgets are in steps, so that one platform gives the same champions every time.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from support.paths import AGENTS
+
+
+class Plan(NamedTuple):
+    steps: float
+    seeds: int = 5  # 0, 1, 2 and so on
+    episodes: int = 1000  # of the real environment, from seed 0, which no training stream has
+    pruning_episodes: int = 16_384
+    target: str | None = None
+
+
+PLANS = {
+    "CartPole-v1": Plan(2e7),
+    "LunarLander-v3": Plan(1e9),
+    "LunarLanderContinuous-v3": Plan(3e8),
+    "Acrobot-v1": Plan(1.7e9),
+    "MountainCar-v0": Plan(4e8),
+    "MountainCarContinuous-v0": Plan(2e8),
+    "Pendulum-v1": Plan(4e9, episodes=10_000),
+    "neatgym/DoublePole-v0": Plan(1e9, episodes=1, pruning_episodes=1, target="auto"),
+    "neatgym/MultiPendulum-v0": Plan(1.5e8),
+    "Swimmer-v5": Plan(2.5e6, pruning_episodes=64),
+    "BipedalWalker-v3": Plan(1.2e7, seeds=1, pruning_episodes=64),
+}
+
+
+def file_of(env_id: str) -> Path:
+    """The shipped champion of an environment. Its name leaves out the id's namespace."""
+    return AGENTS / f"{env_id.rpartition('/')[2]}.json"
