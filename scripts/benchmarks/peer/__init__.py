@@ -1,0 +1,1 @@
+"""neat-python, the peer that the benchmarks `solve`, `evolution` and `predict` compare with."""

@@ -1,0 +1,1 @@
+"""The parts of `python scripts/timings.py`, `commands` and `calls`, and their shared `inputs`."""
