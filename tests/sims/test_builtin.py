@@ -2,11 +2,11 @@
 
 import math
 
-import fidelity
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from lander_fidelity import flight as fidelity
 from scipy.integrate import solve_ivp
 from scipy.stats import ks_2samp
 

@@ -1,0 +1,1 @@
+"""The parts of `python scripts/fidelity.py`, and the two `landers` that they compare."""
