@@ -4,12 +4,14 @@ from neatgym import Config, Trainer
 from studies.arms import UNSOLVED, Outcome
 
 ENV_ID = "neatgym/DoublePole-v0"
+# The registered threshold applies only to the registered start, so runs are given this target.
+BALANCED_STEPS = 100_000
 MAX_EVALUATIONS = 60_000
 CONFIRMING_EVALUATIONS = 1
 
 
 def solve_double_pole(config: Config, seed: int, start_degrees: float) -> Outcome:
-    """Solved when the trainer confirms the threshold. The score is the champion's hidden nodes.
+    """Solved when the poles stay up for 100,000 steps. The score is the champion's hidden nodes.
 
     Each generation counts its population, and the most that validation could add.
     """
@@ -18,7 +20,7 @@ def solve_double_pole(config: Config, seed: int, start_degrees: float) -> Outcom
     trainer = Trainer(
         ENV_ID, config, seed, workers=1, env_kwargs={"start_degrees": start_degrees}, recipe=False
     )
-    result = trainer.train(generations=MAX_EVALUATIONS // generation_cost)
+    result = trainer.train(generations=MAX_EVALUATIONS // generation_cost, target=BALANCED_STEPS)
     evaluations = result.generations * generation_cost + CONFIRMING_EVALUATIONS
     hidden_nodes, _ = result.champion.genome.size
     return Outcome(evaluations if result.solved else UNSOLVED, hidden_nodes)
