@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 from reference import build, enabled, plain_loop
-from shipped_agents import plans as train_agents
+from shipped_agents import plans
 
 from neatgym import Genome, NeatPolicy
 from neatgym.pruning import prune
 
-FILES = sorted(train_agents.AGENTS.glob("*.json"))
+FILES = sorted(plans.AGENTS.glob("*.json"))
 
 
 def test_the_script_has_a_plan_for_every_file():
-    assert sorted(map(train_agents.file_of, train_agents.PLANS)) == FILES
+    assert sorted(map(plans.file_of, plans.PLANS)) == FILES
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)

@@ -11,15 +11,14 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.pool import Pool
 from typing import NamedTuple, TypeVar
 
+from neatgym.common.processes import end_with_parent
+
 T = TypeVar("T")
 _SPAWN = multiprocessing.get_context("spawn")
 
 
 def _start_worker(parent: int, prepare: Callable[[], None] | None) -> None:
-    # Imported here, because it loads numba, which a script that only runs commands does not need.
-    from neatgym.rollout.gymnasium.worker import _end_with_parent
-
-    _end_with_parent(parent)
+    end_with_parent(parent)
     if prepare is not None:
         prepare()
 

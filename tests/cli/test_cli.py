@@ -89,7 +89,8 @@ def test_a_missing_extra_gives_the_install_command(python, cartpole_run, module,
         ("--help", "numpy numba gymnasium pydantic rich"),
         (
             "train CartPole-v1",
-            "torch matplotlib distributed onnx pygame Box2D neatgym.sims.lander_ground numba.np.linalg",
+            "torch matplotlib distributed onnx pygame Box2D "
+            "neatgym.sims.lander_ground numba.np.linalg",
         ),
         ("show RUN", "torch matplotlib neatgym.training.trainer"),
     ],

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from lander_fidelity import flight as fidelity
+from lander_fidelity import flight
 from scipy.integrate import solve_ivp
 from scipy.stats import ks_2samp
 
@@ -84,10 +84,10 @@ def test_start_states_have_gymnasiums_distribution(env_id, sim):
         )
 
 
-@pytest.mark.parametrize("kwargs", [{}, fidelity.WIND, {"gravity": -4.0}])
+@pytest.mark.parametrize("kwargs", [{}, flight.WIND, {"gravity": -4.0}])
 @pytest.mark.parametrize("continuous", [False, True])
 def test_the_lander_flies_like_box2d(continuous, kwargs):
-    assert max(fidelity.flight_error(seed, continuous, kwargs) for seed in range(40)) < 0.02
+    assert max(flight.flight_error(seed, continuous, kwargs) for seed in range(40)) < 0.02
 
 
 @pytest.mark.parametrize("pilot", ["heuristic", "falling"])
@@ -110,7 +110,7 @@ def test_the_lander_lands_and_crashes_like_box2d(pilot):
 
     pairs = []
     for seed in range(40):
-        real.np_random = fidelity.SameNoise(seed)
+        real.np_random = flight.SameNoise(seed)
         pairs.append((episode(real, real.reset()[0]), episode(model, model.reset(seed=seed)[0])))
     theirs, ours = np.array(pairs).transpose(1, 0, 2)
     assert np.median(np.abs(theirs[:, 0] - ours[:, 0])) < 10

@@ -1,12 +1,8 @@
 """What runs in a worker, be it a local process or a Dask worker."""
 
 import atexit
-import contextlib
-import ctypes
 import multiprocessing
-import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from neatgym.common.processes import end_with_parent
 from neatgym.environment.habits import Fingerprint
 from neatgym.environment.transfer import TransferError, unpack
 from neatgym.network.control import FIRST_NETWORK, act
@@ -22,7 +19,6 @@ from neatgym.rollout.gymnasium.runner import EnvRunner
 
 T = TypeVar("T")
 Task = Callable[[EnvRunner], T]
-_PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 
 
 class Timed(NamedTuple, Generic[T]):
@@ -82,26 +78,9 @@ def warm_up() -> None:
 
 def start_local_worker(parent: int, package: bytes, start_method: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent saves, and then ends its workers
-    _end_with_parent(parent)
+    end_with_parent(parent)
     # loky's own method cannot start a plain multiprocessing.Process, as some environments do.
     multiprocessing.set_start_method(start_method, force=True)
     _held.local_package = package
     atexit.register(close_runner)
     warm_up()
-
-
-def _end_with_parent(parent: int) -> None:
-    """Linux does this itself, even for a worker that is stuck in native code."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != parent:
-            os._exit(1)
-        return
-    import psutil
-
-    def wait_for_parent() -> None:
-        with contextlib.suppress(psutil.Error):
-            psutil.Process(parent).wait()
-        os._exit(1)
-
-    threading.Thread(target=wait_for_parent, daemon=True).start()
