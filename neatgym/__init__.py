@@ -56,8 +56,10 @@ def __dir__() -> list[str]:
 
 
 def _is_command_line() -> bool:
-    program = os.path.basename(sys.argv[0]) if sys.argv else ""
-    return program in ("neatgym", "neatgym.exe") or sys.orig_argv[1:3] == ["-m", "neatgym"]
+    program = sys.argv[0] if sys.argv else ""
+    if program == "-m":  # Python is still importing the package that is to be run
+        program = sys.orig_argv[-len(sys.argv)]
+    return os.path.basename(program) in ("neatgym", "neatgym.exe")
 
 
 # This registers neatgym's own environments. A command does so when it first needs Gymnasium,

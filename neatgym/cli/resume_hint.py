@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 def _program() -> list[str]:
     """As it was called, since `neatgym` may not be on the path."""
-    if sys.orig_argv[1:3] == ["-m", "neatgym"]:
-        return sys.orig_argv[:3]
     called = sys.argv[0]
+    if Path(called).parts[-2:] == ("neatgym", "__main__.py"):
+        return [sys.orig_argv[0], "-m", "neatgym"]
     on_path = shutil.which("neatgym")
     is_ours = Path(called).stem == "neatgym"
     if not is_ours or (on_path and os.path.realpath(on_path) == os.path.realpath(called)):

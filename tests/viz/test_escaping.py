@@ -4,6 +4,7 @@ import csv
 import html
 import runpy
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import onnx
@@ -20,7 +21,8 @@ def test_a_hostile_name_stays_text_everywhere(cli, tool):
     settings = {"regions": [{"name": NASTY, "nodes": 1}]}
     policy = Trainer("CartPole-v1", settings, out="run").train(generations=2, target=None).champion
     policy.env = EnvRecord(id=NASTY)
-    policy.save("run/champion.json")
+    policy.save("renamed.json")
+    Path("renamed.json").replace("run/champion.json")
     with open("run/metrics.csv", newline="") as file:
         assert next(csv.reader(file))[-1] == f"region:{NASTY}"
     assert Trainer.resume("run").config.regions[0].name == NASTY

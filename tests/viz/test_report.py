@@ -15,6 +15,7 @@ from reference import build, random_genome
 from neatgym import InputError, NeatPolicy, Trainer
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
+from neatgym.storage.champion_file import write_champion
 from neatgym.viz import clip
 from neatgym.viz.report import report
 
@@ -70,7 +71,7 @@ def run(cartpole_run):
     folder = Path(shutil.copytree(cartpole_run, "run"))
     policy = NeatPolicy.load(folder)
     policy.env = EnvRecord(id="Mine")
-    policy.save(folder / "champion.json")
+    write_champion(folder / "champion.json", policy.to_stored())
     return folder
 
 
@@ -160,7 +161,8 @@ def test_a_large_network_keeps_the_page_small(run, n_inputs, n_outputs, n_hidden
         pairs = {(i, n_inputs + o): float(weight) for (i, o), weight in np.ndenumerate(weights)}
         genome = build(n_inputs, n_outputs, pairs)
     preprocessor = Preprocessor(Box(-1, 1, (n_inputs,)), Discrete(n_outputs))
-    NeatPolicy(genome, preprocessor, EnvRecord(id="Wide")).save(run / "champion.json")
+    policy = NeatPolicy(genome, preprocessor, EnvRecord(id="Wide"))
+    write_champion(run / "champion.json", policy.to_stored())
     path = report(run)
     assert path.stat().st_size < MAX_BYTES / 2
     assert f"of {genome.size[1]:,} connections" in read(path)

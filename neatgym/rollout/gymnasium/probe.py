@@ -12,7 +12,7 @@ from neatgym.rollout.gymnasium.batch_policies import RandomPolicy
 from neatgym.rollout.gymnasium.runner import EnvRunner, Jobs
 from neatgym.rollout.gymnasium.trace import Trace, same_episodes
 
-# They have different remainders by 2, 3, 5 and 64, for environments that pick a level by the seed.
+# They have different remainders by 2, 3 and 5, for environments that pick a level by the seed.
 SEEDS = [2**29 + offset for offset in (61, 126, 188, 17, 339, 402, 551, 616)]
 _MAX_STEPS = 300
 COMPARED_SEEDS = SEEDS[:3]

@@ -19,6 +19,8 @@ from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NonFiniteInput
 from neatgym.rollout.gymnasium.seeding import EnvCopy, Seeder
 from neatgym.rollout.gymnasium.trace import Trace, TracedEpisode, Watcher
 
+_MIXER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
+
 
 class Jobs(NamedTuple):
     """Job j is an episode of agents[j] on seeds[j]."""
@@ -187,7 +189,8 @@ class EnvRunner:
 
     def _warm_up(self, copy: EnvCopy, seed: int, habits: Habits) -> None:
         """What it sets up in its first reset must come from its generators as it made them."""
-        for number in range(1 + seed % (habits.skipped_resets + 1)):
+        mixed = seed * _MIXER >> 32  # or consecutive seeds would play neighbouring levels
+        for number in range(1 + mixed % (habits.skipped_resets + 1)):
             contract.check_reset(copy.env.reset(seed=seed + 1 + number), self.environment.name)
         copy.generators = self.seeder.own_generators(copy.env)
 
