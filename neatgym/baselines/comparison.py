@@ -1,98 +1,36 @@
 """Runs every method on every seed, one run at a time, and keeps each as it finishes."""
 
 import contextlib
-import json
+import functools
 import os
-import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import neatgym
-from neatgym.baselines.neat_method import NeatMethod
+from neatgym.baselines.evaluator import Evaluator
+from neatgym.baselines.folder import ComparisonFolder
+from neatgym.baselines.generators import keeping_globals
+from neatgym.baselines.identity import ChangeDetector, identify
+from neatgym.baselines.method import Method
+from neatgym.baselines.monitor import Monitor
+from neatgym.baselines.neat_method import NeatMethod, own_config
+from neatgym.baselines.progress import Progress
 from neatgym.baselines.results import Comparison
 from neatgym.baselines.sb3_method import Sb3Method
-from neatgym.baselines.terms import Observer, Run, Terms
-from neatgym.common.files import read_text, write_text
-from neatgym.common.formatting import duration
-from neatgym.config import EnvSettings
-from neatgym.environment.factory import EnvFactory, EnvFacts, EnvLike
+from neatgym.baselines.spec import ComparisonSpec, Run, arguments_text
+from neatgym.environment.environment import Environment
+from neatgym.environment.factory import Arguments, EnvLike
+from neatgym.environment.record import EnvRecord
 from neatgym.errors import InputError, whole_number
-from neatgym.rollout.engine import core_count
-from neatgym.rollout.twins import Twin, find_twin
-from neatgym.storage.formats import Format
+from neatgym.rollout.engines import Engines, open_engines
+from neatgym.rollout.gymnasium.pools import core_count
+from neatgym.storage.comparison_file import EnvIdentity, StoredRun, write_run
 from neatgym.storage.run_folder import folder_name, locked
 
-FORMAT = Format("neatgym-comparison-run")
 DEFAULT_SECONDS = 60.0
-_MAX_BYTES = 64_000_000
-# Only for the first estimate under a budget in steps: typical steps a second.
-_ROUGH_RATES = {
-    "neat-compiled": 5 * 10**7,
-    "neat-gymnasium": 40_000,
-    "ppo": 3000,
-    "a2c": 4000,
-    "dqn": 500,
-}
-
-
-def _methods(facts: EnvFacts, algos: Sequence[str], overrides: Mapping[str, Any]) -> list:
-    """Making a method checks it, so that nothing is refused after training has begun."""
-    for name, values in overrides.items():
-        if name not in algos or not isinstance(values, Mapping):
-            raise InputError(
-                f"A setting is ALGO.KEY=VALUE for one of {', '.join(algos)}, not {name!r}."
-            )
-    methods: list = []
-    for name in algos:
-        own = dict(overrides.get(name, {}))
-        if name != "neat":
-            methods.append(Sb3Method(facts, name, own))
-            continue
-        engines = ["compiled"] * isinstance(find_twin(facts), Twin) + ["gymnasium"]
-        methods += [NeatMethod(facts, engine, own) for engine in engines]
-    return methods
-
-
-def _finished(path: Path, terms: Terms, method: Any) -> Run | None:
-    if not path.exists():
-        return None
-    document = FORMAT.load(read_text(path, _MAX_BYTES), str(path))
-    run = Run.parse(document.get("run"), str(path))
-    old = Terms.parse(document.get("terms"), str(path))
-    if isinstance(method, NeatMethod) and document.get("neatgym") != neatgym.__version__:
-        run = method.take_up(run, str(path))
-    if old != terms or run.settings != method.settings:
-        changed = [name for name, value in terms if getattr(old, name) != value] or ["settings"]
-        raise InputError(
-            f"{path} was run with other {', '.join(changed)}. Choose another folder with --out."
-        )
-    return run
-
-
-def _keep(path: Path, terms: Terms, run: Run) -> None:
-    head = FORMAT.header() | {"neatgym": neatgym.__version__}
-    write_text(path, json.dumps(head | {"terms": terms.model_dump(), "run": run.model_dump()}))
-
-
-@contextlib.contextmanager
-def _progress(wanted: bool, total: int) -> Iterator[Callable[[str, float], None]]:
-    """Yields a function that takes a run's name and how many runs are done, in fractions."""
-    if not (wanted and sys.stderr.isatty()):
-        yield lambda name, done: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(
-        console=Console(stderr=True),
-        transient=True,
-        refresh_per_second=2,
-        speed_estimate_period=1e6,
-    ) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda name, done: bar.update(task, description=name, completed=done)
+_MAX_SEEDS = 10_000
+Overrides = Mapping[str, Mapping[str, object]]
 
 
 def compare(
@@ -104,81 +42,198 @@ def compare(
     out: str | os.PathLike | None = None,
     workers: int | None = None,
     episodes: int = 100,
-    overrides: Mapping[str, Any] | None = None,
-    env_kwargs: Mapping[str, Any] | None = None,
+    overrides: Overrides | None = None,
+    env_kwargs: Arguments | None = None,
     progress: bool = False,
 ) -> Comparison:
-    """Train each algorithm on seeds 0 to `seeds` - 1 under one budget, and test all alike.
+    """Train each algorithm on several seeds under one budget, and test all alike.
 
     Args:
-        algos: Any of neat, ppo, a2c, dqn, sac and td3.
-        seconds: For each run; 60 if neither this nor `steps` is given.
+        env: An id, `module:name`, `file.py`, or a function that makes an environment.
+        algos: Any of neat, ppo, a2c, dqn, sac and td3, as a list or with commas.
+        seeds: The number of runs for each method. Their seeds count from 0.
+        seconds: For each run, with validation; 60 if neither this nor `steps` is given.
+        steps: For each run, with validation.
         out: Keeps the runs, models and results. Calling again goes on where it stopped.
+            By default a folder in runs/, named after the environment and the budget.
         workers: Cores for each run; all by default.
         episodes: Of the test.
         overrides: Settings by algorithm, such as {"ppo": {"n_steps": 64}}.
+        env_kwargs: Passed to the environment.
+        progress: Show progress on standard error.
+
+    Returns:
+        Every run, with their statistics as data and as a table.
+
+    Raises:
+        InputError: Before any training, if an argument is impossible, `out` holds runs of another
+            environment, budget or settings, or a file that `compare` did not write is in the way.
+        RunError: The environment raised, or its rewards were not finite.
     """
+    overrides = overrides or {}
+    names = _algorithm_names(algos, overrides)
+    count = whole_number("seeds", seeds, 1, _MAX_SEEDS)
+    settings = own_config(overrides.get("neat", {})).env
+    with keeping_globals():
+        environment = Environment.open(env, env_kwargs, settings.max_steps)
+        if environment.factory.is_ready:
+            raise InputError("compare needs an id, or a function that makes a single environment.")
+        given = {
+            "env": environment.name,
+            "env_kwargs": arguments_text(EnvRecord.of(environment)),
+            "seconds": DEFAULT_SECONDS if seconds is None and steps is None else seconds,
+            "steps": steps,
+            "workers": core_count() if workers is None else workers,
+            "episodes": episodes,
+            "threshold": environment.threshold,
+        }
+        spec = ComparisonSpec.parse(given, "compare")
+        with contextlib.ExitStack() as stack:
+            engines = open_engines(
+                environment, settings=settings, workers=1, for_search="neat" in names
+            )
+            stack.callback(engines.close)
+            methods = _methods(engines, names, overrides)
+            evaluator = Evaluator(environment, engines.real.habits)
+            identity = identify(engines)
+            detector = ChangeDetector(engines, evaluator, identity)
+            path = _default_folder(environment, spec, detector) if out is None else Path(out)
+            stack.enter_context(locked(path))
+            folder = ComparisonFolder(path)
+            finished = folder.finished_runs()
+            detector.require_same(finished)
+            engines.close()
+            runner = _Runner(spec, methods, evaluator, identity=identity, folder=folder)
+            return runner.run(finished, count, progress)
+
+
+def _algorithm_names(algos: str | Sequence[str], overrides: Overrides) -> list[str]:
     listed = algos.split(",") if isinstance(algos, str) else algos
     names = list(dict.fromkeys(name.strip().lower() for name in listed if name.strip()))
     if not names:
         raise InputError("Name at least one algorithm.")
-    facts = EnvFactory.resolve(env, env_kwargs).inspect(EnvSettings().max_steps)
-    if facts.source.is_live:
-        raise InputError("compare needs an id, or a function that makes a single environment.")
-    given = {
-        "env": facts.source.name,
-        "env_kwargs": json.dumps(facts.source.kwargs, sort_keys=True, default=repr),
-        "seconds": DEFAULT_SECONDS if seconds is None and steps is None else seconds,
-        "steps": steps,
-        "workers": core_count() if workers is None else workers,
-        "episodes": episodes,
-        "threshold": facts.threshold,
-    }
-    terms, count = Terms.parse(given, "compare"), whole_number("seeds", seeds, 1, 10_000)
-    methods = _methods(facts, names, overrides or {})
-    budget = f"{terms.seconds:g}s" if terms.seconds else f"{terms.steps}steps"
-    folder = (
-        Path("runs", folder_name(f"compare-{terms.env}-{budget}")) if out is None else Path(out)
-    )
+    for name, values in overrides.items():
+        if name not in names or not isinstance(values, Mapping):
+            raise InputError(
+                f"A setting is ALGO.KEY=VALUE for one of {', '.join(names)}, not {name!r}."
+            )
+    return names
 
-    def say(text: str) -> None:
-        if progress:
-            print(text, file=sys.stderr, flush=True)
 
-    with locked(folder):
-        records = {
-            (m, seed): folder / f"{m.name}-seed{seed}.json"
-            for seed in range(count)
-            for m in methods
-        }
-        runs: dict = {key: _finished(path, terms, key[0]) for key, path in records.items()}
-        pending = [key for key, run in runs.items() if run is None]
-        rates = [_ROUGH_RATES.get(method.name, 80) for method, _ in pending]
-        estimate = sum(1 / terms.share(rate, 1.0) for rate in rates)
-        say(
-            f"{len(pending)} of {len(runs)} runs to do: "
-            f"about {duration(estimate)} of training, and then some for scoring."
+def _methods(engines: Engines, names: list[str], overrides: Overrides) -> list[Method]:
+    methods: list[Method] = []
+    for name in names:
+        own = overrides.get(name, {})
+        if name == "neat":
+            for engine in dict.fromkeys((engines.search.name, engines.real.name)):
+                methods.append(NeatMethod(engines.environment, engine, own))
+        else:
+            methods.append(Sb3Method(engines.environment, name, own))
+    return methods
+
+
+def _default_folder(
+    environment: Environment, spec: ComparisonSpec, detector: ChangeDetector
+) -> Path:
+    budget = f"{spec.seconds:g}s" if spec.seconds else f"{spec.steps}steps"
+    path = Path("runs", folder_name(f"compare-{environment.name}-{budget}"))
+    # Up to 0.2.0, the folder was named after the function that makes the environment.
+    older = Path("runs", folder_name(f"compare-{environment.factory.name}-{budget}"))
+    if older.is_dir() and not path.exists():
+        with contextlib.suppress(InputError):
+            finished = ComparisonFolder(older).finished_runs()
+            detector.require_same(finished)
+            return older if finished else path
+    return path
+
+
+class _Runner:
+    """Does the runs that a locked folder lacks."""
+
+    def __init__(
+        self,
+        spec: ComparisonSpec,
+        methods: list[Method],
+        evaluator: Evaluator,
+        *,
+        identity: EnvIdentity,
+        folder: ComparisonFolder,
+    ) -> None:
+        self._spec = spec
+        self._methods = {method.name: method for method in methods}
+        self._evaluator = evaluator
+        self._identity = identity
+        self._folder = folder
+
+    def run(self, finished: dict[Path, StoredRun], seeds: int, show: bool) -> Comparison:
+        folder = self._folder
+        runs = self._reusable_runs(finished)
+        wanted = [(name, seed) for seed in range(seeds) for name in self._methods]
+        pending = [key for key in wanted if folder.record(*key) not in runs]
+        folder.require_room_for_results()
+        for key in pending:
+            folder.require_room_for(folder.record(*key))
+        progress = Progress(show, [name for name, _ in pending])
+        with progress.shown(self._spec, total=len(wanted)):
+            for name, seed in pending:
+                runs[folder.record(name, seed)] = self._do(self._methods[name], seed, progress)
+        comparison = Comparison(
+            spec=self._spec,
+            runs={
+                name: [runs[folder.record(name, seed)] for seed in range(seeds)]
+                for name in self._methods
+            },
+            origins={name: method.origin for name, method in self._methods.items()},
+            folder=folder.path,
         )
-        with _progress(progress, len(pending)) as show:
-            for done, (method, seed) in enumerate(pending):
-                name, started = f"{method.name}, seed {seed}", time.perf_counter()
-                observer = Observer(facts, terms, lambda share: show(name, done + share))  # noqa: B023
-                path = records[method, seed]
-                runs[method, seed] = run = method.run(seed, observer, path.with_suffix(""))
-                _keep(path, terms, run)
-                say(
-                    f"[{done + 1}/{len(pending)}] {name}: {run.score:,.1f}, "
-                    f"after {duration(time.perf_counter() - started)}"
+        folder.write_results(comparison)
+        return comparison
+
+    def _do(self, method: Method, seed: int, progress: Progress) -> Run:
+        started = time.perf_counter()
+        record = self._folder.record(method.name, seed)
+        on_progress = functools.partial(progress.update, method.name, seed)
+        monitor = Monitor(self._evaluator, self._spec, on_progress)
+        with self._folder.new_run(record) as run_folder:
+            run = monitor.finish(method, seed, method.train(seed, monitor, run_folder))
+        stored = StoredRun(
+            neatgym=neatgym.__version__,
+            spec=self._spec.model_dump(),
+            environment=self._identity,
+            run=run.model_dump(),
+        )
+        write_run(record, stored)
+        progress.finish(run, time.perf_counter() - started)
+        return run
+
+    def _reusable_runs(self, finished: dict[Path, StoredRun]) -> dict[Path, Run]:
+        """Those of the methods that are asked for. One under other conditions is refused."""
+        runs = {}
+        for path, stored in finished.items():
+            run = Run.parse(stored.run, str(path))
+            if run.method not in self._methods:
+                continue
+            if stored.neatgym != neatgym.__version__ or stored.environment is None:
+                settings = self._methods[run.method].adopt(run.settings, str(path))
+                run = run.model_copy(update={"settings": settings})
+            if stored.environment is None and self._evaluator.habits.deterministic:
+                run = run.model_copy(update={"test_episodes": 1})  # version 1 counted repeats
+            runs[path] = run
+        for path, run in runs.items():
+            changed = self._changes(finished[path], str(path))
+            if not changed and run.settings != self._methods[run.method].settings:
+                changed = ["settings"]
+            if changed:
+                raise InputError(
+                    f"{path} was run with other {', '.join(changed)}. "
+                    "Choose another folder with --out."
                 )
-        by_method = {m.name: [runs[m, seed] for seed in range(count)] for m in methods}
-        comparison = Comparison(terms, by_method, {m.name: m.origin for m in methods}, folder)
-        _write_results(comparison)
-    return comparison
+        return runs
 
-
-def _write_results(comparison: Comparison) -> None:
-    from neatgym.baselines.page import write_comparison
-
-    write_text(comparison.folder / "comparison.json", json.dumps(comparison.to_dict(), indent=1))
-    write_text(comparison.folder / "comparison.csv", comparison.to_csv())
-    write_comparison(comparison, comparison.folder / "comparison.html")
+    def _changes(self, stored: StoredRun, origin: str) -> list[str]:
+        old = ComparisonSpec.parse(stored.spec, origin)
+        names = ["seconds", "steps", "workers", "episodes"]
+        # Version 1 kept a threshold that does not apply to a changed task. It is now ignored.
+        if stored.environment is not None or self._spec.threshold is not None:
+            names.append("threshold")
+        return [name for name in names if getattr(old, name) != getattr(self._spec, name)]

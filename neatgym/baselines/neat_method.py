@@ -1,61 +1,89 @@
 """NEAT as one method of a comparison."""
 
-import shutil
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from neatgym.baselines.terms import Observer, Run
+from neatgym.baselines.method import Trained, origin_text
+from neatgym.baselines.monitor import Monitor
 from neatgym.config import Config
-from neatgym.environment.factory import EnvFacts
-from neatgym.environment.preprocessor import Preprocessor
+from neatgym.environment.environment import Environment
+from neatgym.evolution.genome import Genome
+from neatgym.storage.formats import Document
 from neatgym.storage.metrics import Stats
 from neatgym.training.recipes import recipe_ids
-from neatgym.training.session import settings_for
+from neatgym.training.start import require_trainable, settings_for
 from neatgym.training.trainer import Trainer
+
+REPLAYED_EPISODES = 4  # of a champion's own test, to notice that the environment has changed
+
+
+def own_config(overrides: Mapping[str, object]) -> Config:
+    return Config.parse(dict(overrides), "the settings for neat")
+
+
+def _without_budget(config: Config) -> Document:
+    return config.model_dump(mode="json", exclude={"budget"})
 
 
 class NeatMethod:
-    def __init__(self, facts: EnvFacts, engine: str, overrides: dict[str, Any]) -> None:
-        self.name, self._engine = f"neat-{engine}", engine
-        Preprocessor(facts.observation_space, facts.action_space)  # refuses spaces that cannot work
-        facts.refuse_running_statistics()
-        self._own = Config.parse(overrides, "the settings for neat")
-        tuned = facts.task in recipe_ids()
-        self.origin = ("recipe" if tuned else "neatgym defaults") + ", overridden" * bool(overrides)
-        self._config = settings_for(facts, engine, self._own, recipe=True)
+    """A `Method` that searches on one engine, "compiled" or "gymnasium"."""
+
+    def __init__(
+        self, environment: Environment, engine: str, overrides: Mapping[str, object]
+    ) -> None:
+        require_trainable(environment)
+        self.name = f"neat-{engine}"
+        source = "recipe" if environment.task in recipe_ids() else "neatgym defaults"
+        self.origin = origin_text(source, overrides)
+        self._environment = environment
+        self._engine = engine
+        self._own = own_config(overrides)
+        self._config = settings_for(environment, engine, self._own, recipe=True)
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return self._config.model_dump(mode="json", exclude={"budget"})
+    def settings(self) -> Document:
+        return _without_budget(self._config)
 
-    def take_up(self, run: Run, origin: str) -> Run:
-        """Go on with the settings of another release's run, whose recipes may have differed."""
-        stored = Config.parse(run.settings, origin)
-        self._config = stored.updated(self._own)
-        return run.model_copy(
-            update={"settings": stored.model_dump(mode="json", exclude={"budget"})}
-        )
+    def adopt(self, stored: Document, origin: str) -> Document:
+        config = Config.parse(stored, origin)
+        self._config = config.updated(self._own)
+        return _without_budget(config)
 
-    def run(self, seed: int, observer: Observer, folder: Path) -> Run:
-        terms = observer.terms
-        shutil.rmtree(folder, ignore_errors=True)  # what an interrupted run left
+    def train(self, seed: int, monitor: Monitor, folder: Path) -> Trained:
+        spec = monitor.spec
+        # The comparison has a test of its own, so the trainer's need not be a longer one.
+        needed = max(spec.episodes, REPLAYED_EPISODES)
+        test_episodes = min(self._config.validation.test_episodes, needed)
         trainer = Trainer(
-            observer.facts.source, self._config, seed, self._engine, terms.workers, folder
-        )
-
-        def watch(stats: Stats | None = None) -> None:
-            observer.watch(trainer.champion, *trainer.spent(), urgent=stats is None)
-
-        champion = trainer.train(None, terms.seconds, terms.steps, None, watch).champion
-        watch()
-        steps, seconds = trainer.spent()
-        hidden, connections = champion.genome.size
-        return observer.finish(
-            champion,
-            method=self.name,
+            self._environment,
+            config=self._config.updated({"validation": {"test_episodes": test_episodes}}),
             seed=seed,
-            settings=self.settings,
-            steps=steps,
-            seconds=seconds,
-            parameters=connections + hidden + champion.genome.n_outputs,
+            engine=self._engine,
+            workers=spec.workers,
+            out=folder,
+            recipe=False,
         )
+        measured: Genome | None = None
+
+        def measure_champion() -> None:
+            nonlocal measured
+            champion = trainer.champion
+            if champion.genome is not measured:
+                measured = champion.genome
+                monitor.add_point(champion, *trainer.spent())
+
+        def after_generation(stats: Stats) -> None:
+            steps, seconds = trainer.spent()
+            monitor.show_progress(steps, seconds)
+            if monitor.point_is_due(steps):
+                measure_champion()
+
+        result = trainer.train(
+            seconds=spec.seconds, steps=spec.steps, target=None, callback=after_generation
+        )
+        measure_champion()
+        steps, seconds = trainer.spent()
+        genome = result.champion.genome
+        hidden, connections = genome.size
+        parameters = connections + hidden + genome.n_outputs
+        return Trained(result.champion, steps=steps, seconds=seconds, parameters=parameters)

@@ -46,14 +46,21 @@ def compare(
     def work() -> Outcome:
         from neatgym.baselines import compare
 
-        overrides, kwargs = parse_sets(sets), parse_pairs(env_kwargs)
         result = compare(
-            env, algos, seeds, seconds, steps, out, workers, episodes, overrides, kwargs, True
+            env,
+            algos=algos,
+            seeds=seeds,
+            seconds=seconds,
+            steps=steps,
+            out=out,
+            workers=workers,
+            episodes=episodes,
+            overrides=parse_sets(sets),
+            env_kwargs=parse_pairs(env_kwargs),
+            progress=True,
         )
-        return (
-            result.to_dict(),
-            f"{result}\nWrote comparison.html, .csv and .json in {result.folder}",
-        )
+        text = f"{result}\nWrote comparison.html, .csv and .json in {result.folder}"
+        return Outcome(text, result.to_dict())
 
     run_command(work, as_json)
 
@@ -78,9 +85,14 @@ def versus(
     def work() -> Outcome:
         from neatgym.baselines import Baseline, versus
 
-        rival = Baseline.load(model, algo.lower(), normalizer)
-        kwargs = parse_pairs(env_kwargs)
-        result = versus(champion, rival, env, episodes, seed, kwargs)
-        return result.to_dict(), str(result)
+        result = versus(
+            champion,
+            Baseline.load(model, algo.lower(), normalizer),
+            env=env,
+            episodes=episodes,
+            seed=seed,
+            env_kwargs=parse_pairs(env_kwargs),
+        )
+        return Outcome(str(result), result.to_dict())
 
     run_command(work, as_json)
