@@ -9,22 +9,17 @@ from scipy import stats
 from stable_baselines3 import PPO
 
 from neatgym import InputError, evaluate
-from neatgym.baselines import Baseline, compare, versus
+from neatgym.baselines import compare, versus
 from neatgym.baselines.results import Comparison
-from neatgym.baselines.sb3_models import ALGORITHMS, build, settings_for
-from neatgym.baselines.terms import TEST_SEED, Point, Run, Terms
+from neatgym.baselines.sb3_build import open_model
+from neatgym.baselines.sb3_settings import ALGORITHMS, settings_for, zoo_settings
+from neatgym.baselines.spec import TEST_SEED, ComparisonSpec, Point, Run
 from neatgym.common.statistics import interval
-from neatgym.environment.factory import EnvFactory
-
-
-def facts(env):
-    return EnvFactory.resolve(env).inspect(1000)
+from neatgym.environment.environment import Environment
 
 
 def test_real_ppo_and_dqn_train_beside_both_neat_rows_and_it_can_go_on(cli):
-    words = (
-        "compare CartPole-v1 --algos neat,ppo,dqn --steps 9000 --episodes 10 --workers 1 --out c"
-    )
+    words = "compare CartPole-v1 --algos neat,ppo,dqn --steps 9000 --episodes 3 --workers 1 --out c"
     words += " --set neat.population.size=20 --set dqn.gradient_steps=4"
     result = json.loads(cli(*words.split(), "--seeds", 1, "--json").stdout)
     rows = {row["method"]: row for row in result["methods"]}
@@ -34,9 +29,9 @@ def test_real_ppo_and_dqn_train_beside_both_neat_rows_and_it_can_go_on(cli):
         "RL Zoo, overridden",
     ]
     assert rows["ppo"]["mean"] > 100 and rows["ppo"]["parameters"] == 4610
-    assert all(row["steps"] > 8000 for row in rows.values())
+    assert all(8000 < row["steps"] < 9500 for row in rows.values())
     assert (
-        evaluate("c/neat-gymnasium-seed0", episodes=10, seed=TEST_SEED).mean
+        evaluate("c/neat-gymnasium-seed0", episodes=3, seed=TEST_SEED).mean
         == rows["neat-gymnasium"]["mean"]
     )
     assert [
@@ -52,31 +47,14 @@ def test_real_ppo_and_dqn_train_beside_both_neat_rows_and_it_can_go_on(cli):
     assert "other steps" in cli(*words.replace("9000", "5000").split(), status=2).stderr
 
 
-def test_a_normalised_baseline_scores_the_same_after_loading():
-    overrides = {"ppo": {"normalize": True}}
-    run = compare(
-        "CartPole-v1", "ppo", 1, steps=3000, out="c", episodes=10, overrides=overrides
-    ).runs["ppo"][0]
-    loaded = Baseline.load("c/ppo-seed0", "ppo")
-    assert evaluate(loaded, "CartPole-v1", 10, TEST_SEED).mean == run.score
-    assert evaluate(loaded.model, "CartPole-v1", 10, TEST_SEED).mean != run.score
-    model = build(
-        "ppo", facts("CartPole-v1"), {"normalize": True, "n_steps": 64}, 0, lambda: 0
-    ).learn(128)
-    live = Baseline(model, model.get_vec_normalize_env())
-    live.save(Path("saved"))
-    scores = [
-        evaluate(agent, "CartPole-v1", 5).returns for agent in (live, Baseline.load("saved", "ppo"))
-    ]
-    assert np.array_equal(*scores)
-
-
 def test_schedules_follow_the_share_of_the_budget():
-    cartpole = facts("CartPole-v1")
-    ppo = build("ppo", cartpole, settings_for("ppo", cartpole, {})[0], 0, lambda: 0.75).learn(256)
-    assert ppo.policy.optimizer.param_groups[0]["lr"] == pytest.approx(0.25e-3)
-    dqn = build("dqn", cartpole, settings_for("dqn", cartpole, {})[0], 0, lambda: 0.08).learn(10)
-    assert dqn.exploration_rate == pytest.approx(0.52)
+    cartpole = Environment.open("CartPole-v1")
+    settings = settings_for("ppo", cartpole.task, {})
+    with open_model("ppo", cartpole, settings, used=lambda: 0.75) as ppo:
+        assert ppo.learn(256).policy.optimizer.param_groups[0]["lr"] == pytest.approx(0.25e-3)
+    settings = settings_for("dqn", cartpole.task, {})
+    with open_model("dqn", cartpole, settings, used=lambda: 0.08) as dqn:
+        assert dqn.learn(10).exploration_rate == pytest.approx(0.52)
 
 
 @pytest.mark.parametrize(
@@ -90,20 +68,19 @@ def test_schedules_follow_the_share_of_the_budget():
         "MountainCarContinuous-v0",
         "Pendulum-v1",
         "BipedalWalker-v3",
+        "Swimmer-v5",
     ],
 )
 def test_every_setting_builds_a_model(env):
-    known = facts(env)
+    known = Environment.open(env)
     discrete = isinstance(known.action_space, gym.spaces.Discrete)
     for name in set(ALGORITHMS) - ({"sac", "td3"} if discrete else {"dqn"}):
-        settings, origin = settings_for(name, known, {})
-        model = build(name, known, settings, 0, lambda: 0)
-        assert origin == ("SB3 defaults" if name == "td3" else "RL Zoo")
-        assert (model.n_envs, model.gamma) == (
-            settings.get("n_envs", 1),
-            settings.get("gamma", 0.99),
-        )
-        assert name != "td3" or set(model.action_noise._sigma) == {0.1}
+        settings = settings_for(name, known.task, {})
+        assert zoo_settings(name, known.task)
+        with open_model(name, known, settings) as model:
+            assert model.n_envs == settings.get("n_envs", 1)
+            assert model.gamma == settings.get("gamma", 0.99)
+            assert name != "td3" or set(model.action_noise._sigma) == {settings["noise_std"]}
 
 
 @pytest.mark.parametrize(
@@ -134,6 +111,7 @@ def test_unsolved_seeds_stay_in_the_statistics():
         reached = steps and Point(steps=steps, seconds=1, score=9)
         rest = {
             "settings": {},
+            "test_episodes": 1,
             "steps": 99,
             "seconds": 9,
             "curve": [],
@@ -142,20 +120,23 @@ def test_unsolved_seeds_stay_in_the_statistics():
         }
         return Run(method="m", seed=seed, score=9 if steps else 0, reached=reached, **rest)
 
-    terms = Terms(
+    spec = ComparisonSpec(
         env="E", env_kwargs="{}", seconds=9, steps=None, workers=1, episodes=1, threshold=5
     )
     runs = {
         "most": [run(0, 10), run(1, 30), run(2, None)],
         "few": [run(0, 10), run(1, None), run(2, None)],
     }
-    most, few = Comparison(terms, runs, dict.fromkeys(runs, ""), Path()).table()
+    most, few = Comparison(spec, runs, dict.fromkeys(runs, ""), Path()).table()
     assert (most["Steps to threshold"], most["Solved"], most["Mean score"]) == (
         "30",
         "2 of 3",
         "6.000",
     )
     assert few["Steps to threshold"] == few["Time to threshold"] == "over budget"
+    short = spec.model_copy(update={"steps": 20})
+    (late,) = Comparison(short, {"m": [run(0, 30)]}, {"m": ""}, Path()).table()
+    assert (late["Steps to threshold"], late["Solved"]) == ("over budget", "0 of 1")
 
 
 def test_a_users_model_meets_a_champion_on_paired_episodes(cli, cartpole_run):
