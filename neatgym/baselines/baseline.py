@@ -6,10 +6,10 @@ from typing import Self
 
 from neatgym.baselines.generators import keeping_globals
 from neatgym.baselines.normalizers import NORMALIZED, NORMALIZER, load_normalizer
-from neatgym.baselines.sb3_adapter import Sb3Policy
 from neatgym.baselines.sb3_settings import algorithm_class
 from neatgym.common.files import replacing
 from neatgym.errors import InputError
+from neatgym.policy.sb3_adapter import Sb3Policy
 
 MODEL = "model.zip"
 

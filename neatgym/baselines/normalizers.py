@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from gymnasium.spaces import Box, Dict, Space
 
-from neatgym.baselines.sb3_adapter import Model, Normalizer
 from neatgym.environment.observations import Observation
 from neatgym.environment.spaces import outline
 from neatgym.errors import InputError
+from neatgym.policy.sb3_adapter import Model, Normalizer
 
 NORMALIZER = "vecnormalize.pkl"
 NORMALIZED = "neatgym_normalized"  # on a model that `Baseline.save` wrote: true or false

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from neatgym.baselines.generators import keeping_globals
 from neatgym.baselines.normalizers import missing_statistics, was_normalized
-from neatgym.baselines.sb3_adapter import Sb3Policy, adapted, is_sb3_model
 from neatgym.common.scores import Scores, ScoresDict
 from neatgym.environment.factory import Arguments, EnvLike
 from neatgym.errors import InputError
 from neatgym.policy.evaluation import environment_for, episode_seeds, score_policy
 from neatgym.policy.neat_policy import PolicyLike, as_policy
+from neatgym.policy.sb3_adapter import Sb3Policy, adapted, is_sb3_model
 from neatgym.rollout.gymnasium.batch_policies import Predictor
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from gymnasium import spaces
 
 from neatgym.baselines.generators import keeping_globals
-from neatgym.baselines.sb3_adapter import ENV_SPACES, Model
 from neatgym.baselines.sb3_env import TrainingEnv
 from neatgym.baselines.sb3_settings import ZOO_KEYS, algorithm_class
 from neatgym.environment.environment import Environment
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError, whole_number
+from neatgym.policy.sb3_adapter import ENV_SPACES, Model
 from neatgym.rollout.gymnasium.seeding import Seeder
 from neatgym.storage.formats import Document
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 import gymnasium as gym
 
-from neatgym.baselines.sb3_adapter import with_start, without_start, zero_based
 from neatgym.environment.actions import Action
 from neatgym.environment.environment import Environment
 from neatgym.environment.observations import Observation
 from neatgym.errors import RunError, users_traceback
+from neatgym.policy.sb3_adapter import with_start, without_start, zero_based
 
 
 class TrainingEnv(gym.Env):

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
-from neatgym.baselines.sb3_adapter import Model
 from neatgym.errors import InputError, import_extra, suggestion
+from neatgym.policy.sb3_adapter import Model
 from neatgym.storage.formats import Document
 
 ALGORITHMS = ("ppo", "a2c", "dqn", "sac", "td3")

@@ -9,11 +9,11 @@ import numpy as np
 
 from neatgym.baselines.baseline import Baseline
 from neatgym.baselines.monitor import Monitor
-from neatgym.baselines.sb3_adapter import Model
 from neatgym.config import ValidationSettings
 from neatgym.environment.actions import Action
 from neatgym.environment.observations import Observation
 from neatgym.environment.step_limit import UNLIMITED
+from neatgym.policy.sb3_adapter import Model
 from neatgym.rollout.gymnasium.seeding import Seeder
 from neatgym.training.last_round import MAX_SHARE
 from neatgym.training.seeds import VALIDATION, EpisodeSeeds

@@ -145,12 +145,16 @@ def restoring(generators: Sequence[Generator]) -> Iterator[None]:
 @contextlib.contextmanager
 def controlled() -> Iterator[None]:
     """Inside the block, `seed_globals` decides all that is global. Afterwards it is as before."""
-    with _ENTROPY.lock:
-        if _ENTROPY.owner is not None:  # an outer block restores
-            yield
+    with _ENTROPY.lock, restoring(_GLOBAL_GENERATORS):
+        if _ENTROPY.owner is None:
+            with _ENTROPY.installed():
+                yield
             return
-        with restoring(_GLOBAL_GENERATORS), _ENTROPY.installed():
+        outer = _ENTROPY.seed, _ENTROPY.draws
+        try:
             yield
+        finally:
+            _ENTROPY.seed, _ENTROPY.draws = outer
 
 
 def seed_globals(seed: int) -> None:

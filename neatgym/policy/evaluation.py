@@ -12,6 +12,7 @@ from neatgym.environment.factory import Arguments, EnvFactory, EnvLike
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError, whole_number
 from neatgym.policy.neat_policy import NeatPolicy, PolicyLike
+from neatgym.policy.sb3_adapter import adapted
 from neatgym.rollout.engine import RolloutOptions
 from neatgym.rollout.engines import open_engines
 from neatgym.rollout.gymnasium.batch_policies import Predictor
@@ -78,6 +79,7 @@ def score_policy(
     policy: Predictor, environment: Environment, seeds: np.ndarray, workers: int | None = None
 ) -> Scores:
     """`evaluate`, for an environment that is already open and for consecutive seeds."""
+    policy = adapted(policy, environment)
     agents = None
     if isinstance(policy, NeatPolicy) and type(policy).predict is NeatPolicy.predict:
         agents = policy.to_agents()

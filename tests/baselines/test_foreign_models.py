@@ -14,8 +14,8 @@ from toys import Echo
 
 from neatgym import InputError, evaluate
 from neatgym.baselines import Baseline, versus
-from neatgym.baselines.sb3_adapter import adapted, zero_based
 from neatgym.environment.environment import Environment
+from neatgym.policy.sb3_adapter import adapted, zero_based
 
 
 def test_the_zoos_statistics_are_found_and_missing_ones_are_refused(cartpole_run):

@@ -26,6 +26,7 @@ from neatgym.rollout.gymnasium.trace import Watcher
 # long, since an environment can also make chance out of its seed in ways that leave no sign.
 _MIN_REPEATS = 3
 _MIN_SECONDS = 0.2
+_NO_COINCIDENCE = 20  # identical episodes that drew random numbers, to no effect
 
 
 class PlainLoop(EnvRunner):
@@ -82,7 +83,8 @@ class PlainLoop(EnvRunner):
         episodes = Episodes.empty(1, len(seeds))
         started = time.perf_counter()
         digests: set[bytes] = set()
-        end_states: set[tuple] = set()
+        generator_states: set[bytes] = set()
+        snapshots: set[bytes] = set()
         for done, seed in enumerate(seeds, start=1):
             if options.seconds_left() <= 0:
                 break
@@ -97,11 +99,14 @@ class PlainLoop(EnvRunner):
                     break
                 continue
             enough = done >= _MIN_REPEATS and seconds >= _MIN_SECONDS
-            if len(end_states) <= 1 and (done <= _MIN_REPEATS or enough):
-                end_states.add(self._end_state(seed))
+            if done <= _MIN_REPEATS or (enough and len(generator_states) == len(snapshots) == 1):
+                generator_states.add(self._generator_states(seed))
+                snapshots.add(self._snapshot(seed))
+            drew_nothing = len(generator_states) == 1
             # Another library's policy may have chance or state of its own.
-            proven = enough and len(end_states) == 1 and isinstance(policy, NetworkPolicy)
-            if proven or done == len(seeds):
+            proven = drew_nothing and len(snapshots) == 1 and isinstance(policy, NetworkPolicy)
+            is_last = done == len(seeds)
+            if (proven and enough) or (is_last and (drew_nothing or done >= _NO_COINCIDENCE)):
                 return episodes.first_column()
         return episodes
 
@@ -119,11 +124,15 @@ class PlainLoop(EnvRunner):
             self.limit = replace(self.limit, provisional=False)
         return self._play(jobs, self._habits, batch=1)
 
-    def _end_state(self, seed: int) -> tuple:
-        """Equal after two episodes only if they drew nothing by chance and left nothing behind."""
+    def _generator_states(self, seed: int) -> bytes:
+        """Equal after two episodes only if they drew nothing by chance."""
         copy = self._slots[0].copy
         assert copy is not None
         generators = [*self.seeder.shared, *self.seeder.own_generators(copy.env)]
-        attributes = snapshot(copy.env, seed)
-        unreadable = seed if attributes is None else None
-        return attributes, unreadable, randomness.states_unless_unused(generators, seed)
+        return randomness.states_unless_unused(generators, seed)
+
+    def _snapshot(self, seed: int) -> bytes:
+        """Equal after two episodes only if they are known to have left the same behind."""
+        copy = self._slots[0].copy
+        assert copy is not None
+        return snapshot(copy.env, seed) or str(seed).encode()
