@@ -1,5 +1,6 @@
 """The docs' examples run, and what they name exists."""
 
+import pkgutil
 import re
 import shlex
 import tomllib
@@ -36,10 +37,18 @@ def test_the_settings_page_is_current():
     assert settings_page.PAGE.read_text(encoding="utf-8") == settings_page.page()
 
 
-def test_links_lead_somewhere_and_named_tests_exist():
-    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/*.py"))
+def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
-        for name in re.findall(r"`(test_\w+_\w+)`", page.read_text()):
-            assert f"def {name}(" in tests
+
+
+def test_the_dotted_paths_and_files_that_the_docs_name_exist():
+    text = "".join(page.read_text() for page in PAGES)
+    paths = set(re.findall(r"`(neatgym(?:\.\w+)+)", text))
+    files = set(re.findall(r"`(?:python )?((?:\w+/)+\w+\.py)", text))
+    assert len(paths) > 10 < len(files)
+    for path in paths:
+        pkgutil.resolve_name(path)
+    for file in files:
+        assert (ROOT / file).exists() or (ROOT / "neatgym" / file).exists(), file
