@@ -12,8 +12,9 @@ from suite_parts.problems import Problem
 
 DIRECTIONS = 8
 TOP_DIRECTIONS = 4
-STEP_SIZE = 0.05
-NOISE = 0.1
+# The best of eight pairs on LunarLander, DoublePole4 and InvertedDoublePendulum, seeds from 100.
+STEP_SIZE = 0.15
+NOISE = 0.3
 
 
 def _direction_of_ascent(directions: np.ndarray, fitness: np.ndarray) -> np.ndarray:
