@@ -7,7 +7,13 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import tomli_w
-from pydantic import Field, field_validator, model_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from neatgym.common.files import read_text
 from neatgym.common.schema import Schema
@@ -23,19 +29,36 @@ Positive = Annotated[float, Field(gt=0, le=1e6)]
 Episodes = Annotated[int, Field(ge=1, le=1_000_000)]
 Index = Annotated[int, Field(ge=0)]
 MAX_CONFIG_BYTES = 4_000_000
+MAX_POPULATION = 10_000_000
 T = TypeVar("T")
+# Only the classic strategy reads these sections.
+CLASSIC_SECTIONS = ("mutation", "crossover", "species", "selection", "race")
 
 
 def _setting(default: T, meaning: str, **limits: Any) -> T:
     return Field(default, description=meaning, **limits)
 
 
+class SearchSettings(Schema):
+    strategy: Literal["adaptive", "classic"] = _setting(
+        "adaptive", "Giving any classic setting makes classic the default."
+    )
+    max_hidden: int = _setting(
+        16, "Adaptive: most hidden nodes to grow, in each region if there are any.", ge=0, le=10_000
+    )
+    restarts: bool = _setting(True, "Adaptive: fresh species challenge a leader that stalls.")
+
+
 class PopulationSettings(Schema):
-    size: int = _setting(150, "Genomes in every generation.", ge=2, le=10_000_000)
+    size: Literal["auto"] | Annotated[int, Field(ge=2, le=MAX_POPULATION)] = _setting(
+        "auto", "Genomes in every generation. For classic, auto is 150."
+    )
 
 
 class NetworkSettings(Schema):
-    hidden_activation: Activation = _setting("tanh", "Of a new node that has no region.")
+    hidden_activation: Literal["auto"] | Activation = _setting(
+        "auto", "Of a new node that has no region. Auto is gaussian and tanh, or tanh for classic."
+    )
     output_activation: Activation = _setting("linear", "Of every output.")
     input_gain: Positive = _setting(1.5, "Typical size of an input after scaling.")
     scale_observations: bool = _setting(True, "Estimate a shift and scale for each input.")
@@ -179,17 +202,56 @@ class Region(Schema):
 class Config(Schema):
     """All settings. Make one with `from_dict` or `load`; what is not given keeps its default."""
 
+    search: SearchSettings = Field(default_factory=SearchSettings)
     population: PopulationSettings = Field(default_factory=PopulationSettings)
     network: NetworkSettings = Field(default_factory=NetworkSettings)
+    validation: ValidationSettings = Field(default_factory=ValidationSettings)
+    env: EnvSettings = Field(default_factory=EnvSettings)
+    budget: BudgetSettings = Field(default_factory=BudgetSettings)
+    regions: list[Region] = Field(default=[], max_length=1000)
     mutation: MutationSettings = Field(default_factory=MutationSettings)
     crossover: CrossoverSettings = Field(default_factory=CrossoverSettings)
     species: SpeciesSettings = Field(default_factory=SpeciesSettings)
     selection: SelectionSettings = Field(default_factory=SelectionSettings)
     race: RaceSettings = Field(default_factory=RaceSettings)
-    validation: ValidationSettings = Field(default_factory=ValidationSettings)
-    env: EnvSettings = Field(default_factory=EnvSettings)
-    budget: BudgetSettings = Field(default_factory=BudgetSettings)
-    regions: list[Region] = Field(default=[], max_length=1000)
+
+    @model_validator(mode="after")
+    def _no_setting_goes_unused(self) -> Self:
+        classic_keys = [
+            f"{section}.{key}"
+            for section in CLASSIC_SECTIONS
+            for key in sorted(getattr(self, section).model_fields_set)
+        ]
+        given = self.search.model_fields_set
+        if classic_keys and "strategy" not in given:
+            values = dict(self.search) | {"strategy": "classic"}
+            # Not marked as given, so that `updated` never lets it replace a strategy that was.
+            vars(self)["search"] = SearchSettings.model_construct(set(given), **values)
+        if classic_keys and self.is_adaptive:
+            raise ValueError(
+                f"{classic_keys[0]} is a setting of the classic strategy, "
+                'but search.strategy is "adaptive"'
+            )
+        if not self.is_adaptive and (adaptive_keys := sorted(given - {"strategy"})):
+            raise ValueError(
+                f"search.{adaptive_keys[0]} is a setting of the adaptive strategy, "
+                "but the strategy is classic"
+            )
+        return self
+
+    @model_serializer(mode="wrap")
+    def _without_the_other_strategy(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        settings = dump(self)
+        if self.is_adaptive:
+            return {name: settings[name] for name in settings if name not in CLASSIC_SECTIONS}
+        if "strategy" in settings.get("search", ()):
+            settings["search"] = {"strategy": "classic"}
+        return settings
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Whether `search.strategy` is "adaptive"."""
+        return self.search.strategy == "adaptive"
 
     @model_validator(mode="after")
     def _regions_are_apart(self) -> Self:
@@ -226,11 +288,11 @@ class Config(Schema):
             raise InputError(f"{path} is not valid TOML: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
-        """Every setting, as `from_dict` takes them."""
+        """Every setting of its strategy, as `from_dict` takes them."""
         return self.model_dump(mode="json")
 
     def to_toml(self) -> str:
-        """Every setting, as `load` takes them."""
+        """Every setting of its strategy, as `load` takes them."""
         return tomli_w.dumps(self.to_dict())
 
     def updated(self, changes: "Settings") -> Self:

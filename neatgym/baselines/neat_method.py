@@ -38,7 +38,7 @@ class NeatMethod:
         self._environment = environment
         self._engine = engine
         self._own = own_config(overrides)
-        self._config = settings_for(environment, engine, self._own, recipe=True)
+        self._config = settings_for(environment, self._own, recipe=True)
 
     @property
     def settings(self) -> Document:

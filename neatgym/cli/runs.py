@@ -121,7 +121,7 @@ def train(
     config: ConfigFile = None,
     sets: Sets = None,
     no_recipe: Annotated[
-        bool, typer.Option("--no-recipe", help="Skip the tuned settings.")
+        bool, typer.Option("--no-recipe", help="Leave out a built-in task's regions.")
     ] = False,
     env_kwargs: EnvKwargs = None,
     engine: Annotated[

@@ -118,7 +118,7 @@ class Genome:
         return self.network.activate(samples)[0]
 
     def mutated(self, config: Settings = None, seed: int = 0) -> "Genome":
-        """Make a child with the same mutation operators that a population uses.
+        """Make a child with the same mutation operators that the classic strategy uses.
 
         Args:
             config: A `Config`, a dict of settings, the path of a TOML file, or None for defaults.
@@ -173,13 +173,7 @@ class Genome:
         """A genome with the same outputs, bit for bit, without the genes that it does not use."""
         used = np.arange(len(self.genes.nodes)) < self.n_inputs
         used[[unit.node for unit in self.network.units(0)]] = True
-        connections = self.genes.connections
-        connections = connections[connections["enabled"] & used[connections["target"]]]
-        new_index = np.cumsum(used) - 1
-        connections["source"] = new_index[connections["source"]]
-        connections["target"] = new_index[connections["target"]]
-        genes = Genes.repeat(self.genes.nodes[used], connections, self.n_inputs, self.n_outputs)
-        return Genome(genes, self.regions)
+        return Genome(self.genes.with_nodes(used), self.regions)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Genome) and self.to_dict() == other.to_dict()

@@ -16,13 +16,12 @@ MAX_FIRST_CONNECTIONS = 200_000_000  # about 5 GB of genes
 
 
 def random_generation(
-    config: Config, n_inputs: int, n_outputs: int, rng: np.random.Generator
+    config: Config, n_inputs: int, n_outputs: int, size: int, rng: np.random.Generator
 ) -> tuple[Genes, InnovationTracker]:
     """Copies of the initial genome with random weights, and the tracker that numbered them."""
-    first = initial_genome(config, n_inputs, n_outputs)
+    first = initial_genome(config, n_inputs, n_outputs, size)
     tracker = InnovationTracker.from_genome(first)
     tracker.innovations.number_connections(first)
-    size = config.population.size
     genes = Genes.repeat(first.nodes, first.connections, n_inputs, n_outputs, size)
     limit = config.mutation.new_weight_range
     genes.connections["weight"] = rng.uniform(-limit, limit, len(genes.connections))
@@ -30,38 +29,41 @@ def random_generation(
 
 
 def generation_from(
-    genome: Genome, config: Config, rng: np.random.Generator
+    genome: Genome, config: Config, size: int, rng: np.random.Generator
 ) -> tuple[Genes, InnovationTracker]:
-    """A genome followed by mutated copies of it, and the tracker that numbered them.
-
-    The genome's node ids and innovation numbers are another population's, so it gets new ones.
-    """
-    first = genome.genes_under(config)
-    first.nodes["id"] = np.arange(len(first.nodes))
-    first.connections["innovation"] = UNNUMBERED
-    if not config.regions:
-        first.nodes["region"] = NO_REGION
+    """A genome followed by mutated copies of it, and the tracker that numbered them."""
+    first = renumbered(genome, config)
     tracker = InnovationTracker.from_genome(first)
     tracker.innovations.number_connections(first)
-    plan = asexual_plan(np.zeros(config.population.size, np.int64), rng)
+    plan = asexual_plan(np.zeros(size, np.int64), rng)
     plan["unmutated"][0] = True
     return breed(first, plan, MutationParams.from_config(config), tracker), tracker
 
 
-def initial_genome(config: Config, n_inputs: int, n_outputs: int) -> Genes:
+def renumbered(genome: Genome, config: Config) -> Genes:
+    """Its genes without the node ids and innovation numbers of the population that it came from."""
+    genes = genome.genes_under(config)
+    genes.nodes["id"] = np.arange(len(genes.nodes))
+    genes.connections["innovation"] = UNNUMBERED
+    if not config.regions:
+        genes.nodes["region"] = NO_REGION
+    return genes
+
+
+def initial_genome(config: Config, n_inputs: int, n_outputs: int, size: int) -> Genes:
     """The structure that a random first generation shares, with every weight 0.
 
     Without regions, every input is connected to every output, as in the NEAT paper.
 
     Raises:
-        InputError: If a population of such genomes would be too large.
+        InputError: If `size` such genomes would be too large.
     """
     nodes = _initial_nodes(config, n_inputs, n_outputs)
     blocks = _connected_blocks(config, nodes["region"], n_inputs, n_outputs)
     n_connections = sum(len(sources) * len(targets) for sources, targets in blocks)
-    if n_connections * config.population.size > MAX_FIRST_CONNECTIONS:
+    if n_connections * size > MAX_FIRST_CONNECTIONS:
         raise InputError(
-            f"{config.population.size:,} genomes of {n_connections:,} connections exceed the "
+            f"{size:,} genomes of {n_connections:,} connections exceed the "
             f"limit of {MAX_FIRST_CONNECTIONS:,} in a first generation. Lower population.size."
         )
     # As target * len(nodes) + source, the pairs sort into the order that `Genes` needs.

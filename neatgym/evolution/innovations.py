@@ -110,6 +110,12 @@ class Numbering:
     def next_number(self) -> int:
         return int(self.table[NEXT_NUMBER])
 
+    def take(self, count: int) -> np.ndarray:
+        """New numbers that belong to no key."""
+        numbers = self.next_number + np.arange(count)
+        self.table[NEXT_NUMBER] += count
+        return numbers
+
     def entries(self) -> np.ndarray:
         """int64 (n, 2): each key and its number."""
         slots = self.table[_HEADER_WORDS:].reshape(-1, _SLOT_WORDS)

@@ -2,21 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neatgym.config import Config, Settings, as_config
+from neatgym.config import MAX_POPULATION, Config, Settings, as_config
 from neatgym.errors import InputError, RunError, whole_number
-from neatgym.evolution.breeding import breed
 from neatgym.evolution.genome import Genome, region_names
-from neatgym.evolution.initial import generation_from, random_generation
-from neatgym.evolution.operators.params import MutationParams
-from neatgym.evolution.operators.pooling import NO_POOLS, Pools
-from neatgym.evolution.selection import ranking, select
-from neatgym.evolution.species import Species
+from neatgym.evolution.selection import ranking
 from neatgym.evolution.state import PopulationState
+from neatgym.evolution.strategies.adaptive import Adaptive
+from neatgym.evolution.strategies.classic import Classic
 from neatgym.network.genes import Genes
 from neatgym.network.networks import Networks
 from neatgym.storage.archive import read_archive, write_archive
@@ -29,9 +27,6 @@ from neatgym.storage.population_file import (
 )
 
 MAX_INPUTS = 100_000  # and outputs
-# Generations between sweeps for extinct innovations. A sweep bounds the tracker's memory, but
-# reads every gene.
-_SWEEP_INTERVAL = 32
 
 
 class _Genomes(Sequence[Genome]):
@@ -67,7 +62,7 @@ class Population:
         n_outputs: Outputs of every network.
         config: A `Config`, a dict of settings, the path of a TOML file, or None for defaults.
         seed: Decides every random draw.
-        start_from: A genome. The first generation is then it and mutated copies of it.
+        start_from: A genome. The first generation is then it and variations of it.
 
     Raises:
         InputError: If an argument or setting is wrong, or `start_from` does not fit them.
@@ -86,33 +81,20 @@ class Population:
         settings = as_config(config)
         seed = whole_number("seed", seed, 0)
         rng = _generation_rng(seed, 0)
-        if start_from is None:
-            genes, tracker = random_generation(settings, n_inputs, n_outputs, rng)
-        else:
+        if start_from is not None:
             _require_same_shape(start_from, n_inputs, n_outputs)
-            genes, tracker = generation_from(start_from, settings, rng)
-        no_representatives = genes.take([])
-        state = PopulationState(
-            config=settings,
-            seed=seed,
-            generation=0,
-            genes=genes,
-            species=Species.empty().speciate(genes, no_representatives, settings.species),
-            tracker=tracker,
-            best=None,
-            best_fitness=np.nan,
-        )
-        self._start(state)
+        first = Adaptive.first if settings.is_adaptive else Classic.first
+        strategy = first(settings, n_inputs, n_outputs, start_from, rng)
+        self._start(PopulationState(seed, 0, strategy, best=None, best_fitness=np.nan))
 
     def _start(self, state: PopulationState) -> None:
         self._state = state
-        self._params = MutationParams.from_config(state.config)
         self._networks: Networks | None = None
 
     @property
     def config(self) -> Config:
         """The settings, with all defaults filled in."""
-        return self._state.config
+        return self._state.strategy.config
 
     @property
     def generation(self) -> int:
@@ -122,18 +104,23 @@ class Population:
     @property
     def genes(self) -> Genes:
         """The current generation as flat arrays. They are not a copy."""
-        return self._state.genes
+        return self._state.strategy.genes
 
     @property
     def genomes(self) -> Sequence[Genome]:
         """The current generation, in the order of `ask`."""
-        return _Genomes(self._state.genes, region_names(self.config))
+        return _Genomes(self.genes, region_names(self.config))
 
     @property
     def species(self) -> np.ndarray:
         """int64 (size,): the id of each genome's species."""
-        species = self._state.species
-        return species.table["id"][species.member_of]
+        return self._state.strategy.species_ids
+
+    @property
+    def adaptive(self) -> Adaptive | None:
+        """The state of the adaptive strategy, for the trainer. None for the classic one."""
+        strategy = self._state.strategy
+        return strategy if isinstance(strategy, Adaptive) else None
 
     @property
     def best(self) -> Genome:
@@ -152,7 +139,7 @@ class Population:
         return self._state.best_fitness
 
     def __len__(self) -> int:
-        return self._state.genes.size
+        return self._state.strategy.size
 
     def ask(self) -> Networks:
         """Get the current generation to score.
@@ -161,23 +148,41 @@ class Population:
             One network for each genome. Until the next `tell`, every call returns the same.
         """
         if self._networks is None:
-            self._networks = Networks.from_genes(self._state.genes)
+            self._networks = Networks.from_genes(self.genes)
         return self._networks
 
-    def tell(self, fitness: ArrayLike, stage: ArrayLike | None = None) -> None:
+    def resize(self, size: int) -> None:
+        """Draw the current generation again with another number of genomes.
+
+        Args:
+            size: It holds for later generations too.
+
+        Raises:
+            InputError: If the size is below 4, or the strategy is classic.
+        """
+        if self.adaptive is None:
+            raise InputError("Only a population of the adaptive strategy can change its size.")
+        if size != len(self):
+            strategy = replace(self.adaptive, size=whole_number("size", size, 4, MAX_POPULATION))
+            self._start(self._state._replace(strategy=strategy))
+
+    def tell(
+        self, fitness: ArrayLike, stage: ArrayLike | None = None, cost: int | None = None
+    ) -> None:
         """Score the current generation, and breed the next.
 
         Args:
             fitness: (size,), in the order of `ask`. Higher is better. NaN and infinity rank last.
             stage: int (size,): for a race, how far each genome got. A later stage beats any
                 fitness.
+            cost: Of scoring the generation, such as its steps. The adaptive strategy divides the
+                cost between species. The default is the number of genomes.
 
         Raises:
             InputError: If an argument has another shape.
             RunError: If no fitness is finite.
         """
         state = self._state
-        config = state.config
         generation = state.generation + 1
         if stage is None:
             stage = np.zeros(len(self), np.int64)
@@ -187,22 +192,17 @@ class Population:
 
         rng = _generation_rng(state.seed, generation)
         order, rank = ranking(scores, stages, rng)
-        selection = select(state.species, scores, order, rank, config, rng)
-        pools = NO_POOLS
-        if config.crossover.pooled:
-            parents = selection.parents
-            pools = Pools.from_parents(state.genes.take(parents), state.species.member_of[parents])
-        children = breed(state.genes, selection.plan, self._params, state.tracker, pools)
-        representatives = state.genes.take(selection.leaders)
-        species = selection.survivors.speciate(children, representatives, config.species)
-        if generation % _SWEEP_INTERVAL == 0:
-            state.tracker.forget_extinct(children)
+        strategy = state.strategy
+        if isinstance(strategy, Adaptive):
+            cost = len(self) if cost is None else whole_number("cost", cost, 0)
+            strategy = strategy.after(scores, rank, cost, rng)
+        else:
+            strategy = strategy.after(scores, order, rank, generation, rng)
 
         winner = order[0]
         if state.best is None or scores[winner] > state.best_fitness:
-            state = state._replace(best=state.genes.one(winner), best_fitness=float(scores[winner]))
-        self._state = state._replace(generation=generation, genes=children, species=species)
-        self._networks = None
+            state = state._replace(best=self.genes.one(winner), best_fitness=float(scores[winner]))
+        self._start(state._replace(generation=generation, strategy=strategy))
 
     def _one_per_genome(self, name: str, values: ArrayLike, dtype: type) -> np.ndarray:
         array: np.ndarray = np.asarray(values, dtype)
@@ -278,11 +278,11 @@ def warm_up(config: Config) -> None:
     Args:
         config: The population's settings.
     """
-    smallest = config.updated({"population": {"size": 2}, "regions": []})
+    smallest = config.updated({"population": {"size": 4}, "regions": []})
     population = Population(1, 1, smallest)
     population = Population.from_document(population.to_document(), "warm-up")
     population.ask()
-    population.tell([0.0, 1.0])
+    population.tell(np.arange(4))
 
 
 def _generation_rng(seed: int, generation: int) -> np.random.Generator:

@@ -4,34 +4,51 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from neatgym.config import Config
 from neatgym.evolution.innovations import InnovationTracker, Numbering
+from neatgym.evolution.operators.params import MutationParams
 from neatgym.evolution.species import SPECIES, Species
+from neatgym.evolution.strategies.adaptive import Adaptive
+from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
+from neatgym.evolution.strategies.classic import Classic
+from neatgym.evolution.strategies.distribution import Distribution
+from neatgym.evolution.strategies.structure import Layout
 from neatgym.network.genes import Genes
-from neatgym.storage.population_file import StoredNumbering, StoredPopulation, StoredSpecies
+from neatgym.storage.population_file import (
+    AdaptiveHeader,
+    SpeciesHeader,
+    StoredAdaptive,
+    StoredNumbering,
+    StoredPopulation,
+    StoredSpecies,
+)
 
 
 class PopulationState(NamedTuple):
     """It holds no random state: each generation's stream follows from `seed` and `generation`."""
 
-    config: Config
     seed: int
     generation: int
-    genes: Genes
-    species: Species
-    tracker: InnovationTracker
+    strategy: Adaptive | Classic
     best: Genes | None  # None before the first `tell`
     best_fitness: float  # NaN before the first `tell`
 
     def to_stored(self) -> StoredPopulation:
-        innovations = self.tracker.innovations
-        splits = self.tracker.splits
+        strategy = self.strategy
+        innovations = strategy.tracker.innovations
+        splits = strategy.tracker.splits
+        species: StoredAdaptive | StoredSpecies
+        if isinstance(strategy, Adaptive):
+            genes = Genes.joined([one.mean_genome for one in strategy.species])
+            species = _adaptive_to_stored(strategy)
+        else:
+            genes = strategy.genes
+            species = _species_to_stored(strategy.species)
         return StoredPopulation(
-            config=self.config,
+            config=strategy.config,
             seed=self.seed,
             generation=self.generation,
-            genes=self.genes,
-            species=_species_to_stored(self.species),
+            genes=genes,
+            species=species,
             innovations=StoredNumbering(innovations.next_number, innovations.entries()),
             splits=StoredNumbering(splits.next_number, splits.entries()),
             best=self.best,
@@ -40,20 +57,80 @@ class PopulationState(NamedTuple):
 
     @classmethod
     def from_stored(cls, stored: StoredPopulation) -> Self:
+        config = stored.config
         tracker = InnovationTracker(
             innovations=Numbering(stored.innovations.next_number, stored.innovations.entries),
             splits=Numbering(stored.splits.next_number, stored.splits.entries),
         )
-        return cls(
-            config=stored.config,
-            seed=stored.seed,
-            generation=stored.generation,
-            genes=stored.genes,
-            species=_species_from_stored(stored.species),
-            tracker=tracker,
-            best=stored.best,
-            best_fitness=stored.best_fitness,
+        strategy: Adaptive | Classic
+        if isinstance(stored.species, StoredAdaptive):
+            header = stored.species.header
+            strategy = Adaptive(
+                config=config,
+                tracker=tracker,
+                species=_adaptive_species_from_stored(stored.species, stored.genes),
+                size=header.size,
+                entropy=header.entropy,
+                next_id=header.next_id,
+                allowance=header.allowance,
+                leads=header.leads,
+            )
+        else:
+            species = _species_from_stored(stored.species)
+            params = MutationParams.from_config(config)
+            strategy = Classic(config, params, tracker, stored.genes, species)
+        return cls(stored.seed, stored.generation, strategy, stored.best, stored.best_fitness)
+
+
+def _adaptive_to_stored(adaptive: Adaptive) -> StoredAdaptive:
+    species = [
+        SpeciesHeader(
+            id=one.id,
+            stalls=one.stalls,
+            levels=one.levels,
+            first_level=one.first_level,
+            stall_level=one.stall_level,
+            cost=one.cost,
+            step=one.distribution.step,
         )
+        for one in adaptive.species
+    ]
+    header = AdaptiveHeader(
+        species=species,
+        size=adaptive.size,
+        entropy=adaptive.entropy,
+        next_id=adaptive.next_id,
+        allowance=adaptive.allowance,
+        leads=adaptive.leads,
+    )
+    factors = [one.distribution.factor for one in adaptive.species]
+    return StoredAdaptive(header, factors, [one.distribution.path for one in adaptive.species])
+
+
+def _adaptive_species_from_stored(
+    stored: StoredAdaptive, means: Genes
+) -> tuple[AdaptiveSpecies, ...]:
+    species = []
+    for index, header in enumerate(stored.header.species):
+        genes = means.one(index)
+        layout = Layout(genes)
+        distribution = Distribution(
+            layout.values(), header.step, stored.factors[index], stored.paths[index]
+        )
+        species.append(
+            AdaptiveSpecies(
+                id=header.id,
+                structure=genes,
+                layout=layout,
+                distribution=distribution,
+                stalls=header.stalls,
+                levels=header.levels,
+                first_level=header.first_level,
+                stall_level=header.stall_level,
+                cost=header.cost,
+            )
+        )
+    return tuple(species)
 
 
 def _species_to_stored(species: Species) -> StoredSpecies:

@@ -26,6 +26,12 @@ def gather_spans(start: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.
     return shifts + np.arange(new_start[-1]), new_start
 
 
+def _joined(parts: Sequence[np.ndarray], times: int = 1) -> np.ndarray:
+    """Arrays of records, end to end and repeated. Bytes copy many times faster than records."""
+    raw = np.concatenate([np.ascontiguousarray(part).view(np.uint8) for part in parts])
+    return raw[None].repeat(times, axis=0).ravel().view(parts[0].dtype)
+
+
 class Genes(NamedTuple):
     """Genome g owns nodes[node_start[g]:node_start[g + 1]], and its connections likewise.
 
@@ -54,12 +60,28 @@ class Genes(NamedTuple):
         """`size` copies of the genome that has these nodes and connections."""
         steps = np.arange(size + 1)
         return cls(
-            nodes=np.tile(nodes, size),
-            connections=np.tile(connections, size),
+            nodes=_joined([nodes], size),
+            connections=_joined([connections], size),
             node_start=steps * len(nodes),
             connection_start=steps * len(connections),
             n_inputs=n_inputs,
             n_outputs=n_outputs,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Genes"]) -> "Genes":
+        """The genomes of all parts, in order."""
+        if len(parts) == 1:
+            return parts[0]
+
+        def starts(own_starts: list[np.ndarray]) -> np.ndarray:
+            return np.concatenate([[0], *(start[1:] - start[:-1] for start in own_starts)]).cumsum()
+
+        return parts[0]._replace(
+            nodes=_joined([part.nodes for part in parts]),
+            connections=_joined([part.connections for part in parts]),
+            node_start=starts([part.node_start for part in parts]),
+            connection_start=starts([part.connection_start for part in parts]),
         )
 
     @property
@@ -94,6 +116,16 @@ class Genes(NamedTuple):
             n_inputs=self.n_inputs,
             n_outputs=self.n_outputs,
         )
+
+    def with_nodes(self, kept: np.ndarray) -> "Genes":
+        """A lone genome with only the nodes of this mask, and their enabled connections."""
+        connections = self.connections
+        both_kept = kept[connections["source"]] & kept[connections["target"]]
+        connections = connections[connections["enabled"] & both_kept]
+        new_index = np.cumsum(kept) - 1
+        connections["source"] = new_index[connections["source"]]
+        connections["target"] = new_index[connections["target"]]
+        return Genes.repeat(self.nodes[kept], connections, self.n_inputs, self.n_outputs)
 
     def connection_ends(self) -> tuple[np.ndarray, np.ndarray]:
         """For every connection, the indices into `nodes` of its source and of its target."""

@@ -2,10 +2,12 @@
 
 A document has a JSON header under "population", and these arrays:
 
-- nodes, connections, node_start, connection_start: the current generation, laid out as `Genes`
-  is. A node's activation is an index into the header's list of names.
+- nodes, connections, node_start, connection_start: the current generation or, for the adaptive
+  strategy, the mean of each species, laid out as `Genes` is.
+  A node's activation is an index into the header's list of names.
 - The same four with the prefix "best_": the best genome, once there is one.
-- species, member_of: a row for each species, and each genome's row.
+- factor_0, path_0 and so on (adaptive): the shape of each species' distribution.
+- species, member_of (classic): a row for each species, and each genome's row.
 - innovations, splits: int64 (n, 2). Each row has a pair of node ids, as target * 2**32 + source,
   and the innovation number of their connection or the id of the node that splits it.
 """
@@ -17,7 +19,7 @@ from numpy.typing import DTypeLike
 from pydantic import Field
 
 from neatgym.common.schema import Schema
-from neatgym.config import Activation, Config
+from neatgym.config import MAX_POPULATION, Activation, Config
 from neatgym.errors import InputError
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, Genes
@@ -47,6 +49,31 @@ _ACTIVATIONS_V1 = (
 )
 
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
+_Level = Annotated[float, Field(ge=-1e101, le=1e101)]
+
+
+class SpeciesHeader(Schema):
+    id: _Count
+    stalls: _Count
+    levels: tuple[_Level, ...]
+    first_level: _Level | None
+    stall_level: _Level | None
+    cost: float
+    step: float = Field(gt=0)
+
+
+class AdaptiveHeader(Schema):
+    species: list[SpeciesHeader] = Field(min_length=1, max_length=2)
+    size: int = Field(ge=2, le=MAX_POPULATION)
+    entropy: int = Field(ge=0)
+    next_id: _Count
+    allowance: float
+    leads: tuple[_Level, ...]
+
+
+class _ClassicHeader(Schema):
+    threshold: float
+    next_species: _Count
 
 
 class _Header(Schema):
@@ -55,12 +82,20 @@ class _Header(Schema):
     generation: _Count
     n_inputs: _Count = Field(ge=1)
     n_outputs: _Count = Field(ge=1)
-    threshold: float
-    next_species: _Count
+    adaptive: AdaptiveHeader | None = None
+    classic: _ClassicHeader | None = None
     next_innovation: _Count
     next_node: _Count
     best_fitness: float | None
     activations: list[Activation]
+
+
+class StoredAdaptive(NamedTuple):
+    """The lists have an item for each species."""
+
+    header: AdaptiveHeader
+    factors: list[np.ndarray]
+    paths: list[np.ndarray]
 
 
 class StoredSpecies(NamedTuple):
@@ -87,7 +122,7 @@ class StoredPopulation(NamedTuple):
     seed: int
     generation: int
     genes: Genes
-    species: StoredSpecies
+    species: StoredAdaptive | StoredSpecies
     innovations: StoredNumbering
     splits: StoredNumbering
     best: Genes | None
@@ -95,11 +130,12 @@ class StoredPopulation(NamedTuple):
 
 
 def population_to_v2(document: Document) -> Document:
-    """Version 2 calls links connections, and lists the names that activation numbers stand for."""
+    """Version 2 calls links connections, names the activations, and has two strategies."""
     arrays = {
         name.replace("link", "connection"): array for name, array in document["arrays"].items()
     }
     population = document["population"] | {"activations": list(_ACTIVATIONS_V1)}
+    population["classic"] = {key: population.pop(key) for key in ("threshold", "next_species")}
     return document | {"population": population, "arrays": arrays}
 
 
@@ -109,30 +145,30 @@ POPULATION_FORMAT = Format("neatgym-population", (population_to_v2,))
 def population_to_document(population: StoredPopulation) -> Document:
     """The header and the arrays of the current version. Arrays are not always copies."""
     species = population.species
+    adaptive = None
+    classic = None
+    if isinstance(species, StoredAdaptive):
+        adaptive = species.header
+        arrays = {f"factor_{index}": factor for index, factor in enumerate(species.factors)}
+        arrays |= {f"path_{index}": path for index, path in enumerate(species.paths)}
+    else:
+        classic = _ClassicHeader(threshold=species.threshold, next_species=species.next_id)
+        arrays = {"species": _species_table(species), "member_of": species.member_of}
     header = _Header(
         config=population.config,
         seed=population.seed,
         generation=population.generation,
         n_inputs=population.genes.n_inputs,
         n_outputs=population.genes.n_outputs,
-        threshold=species.threshold,
-        next_species=species.next_id,
+        adaptive=adaptive,
+        classic=classic,
         next_innovation=population.innovations.next_number,
         next_node=population.splits.next_number,
         best_fitness=None if population.best is None else population.best_fitness,
         activations=list(ACTIVATIONS),  # type: ignore[arg-type]
     )
-    species_table = np.zeros(len(species.ids), _STORED_SPECIES)
-    species_table["id"] = species.ids
-    species_table["stagnant"] = species.stagnation
-    species_table["level"] = species.smoothed_fitness
-    species_table["record"] = species.best_fitness
-    arrays = {
-        "species": species_table,
-        "member_of": species.member_of,
-        "innovations": population.innovations.entries,
-        "splits": population.splits.entries,
-    }
+    arrays["innovations"] = population.innovations.entries
+    arrays["splits"] = population.splits.entries
     arrays |= _gene_arrays(population.genes, prefix="")
     if population.best is not None:
         arrays |= _gene_arrays(population.best, _BEST_PREFIX)
@@ -152,17 +188,27 @@ def population_from_document(document: Document, origin: str) -> StoredPopulatio
     header = _Header.parse(document.get("population"), origin)
     reader = _ArrayReader(document["arrays"], header, f"{origin} is damaged")
     first_hidden_id = header.n_inputs + header.n_outputs
+    genes, species = reader.adaptive() if header.config.is_adaptive else reader.classic()
     return StoredPopulation(
         config=header.config,
         seed=header.seed,
         generation=header.generation,
-        genes=reader.genes(prefix="", size=header.config.population.size),
-        species=reader.species(),
+        genes=genes,
+        species=species,
         innovations=reader.numbering("innovations", 0, header.next_innovation),
         splits=reader.numbering("splits", first_hidden_id, header.next_node),
         best=None if header.best_fitness is None else reader.genes(_BEST_PREFIX, size=1),
         best_fitness=np.nan if header.best_fitness is None else header.best_fitness,
     )
+
+
+def _species_table(species: StoredSpecies) -> np.ndarray:
+    table = np.zeros(len(species.ids), _STORED_SPECIES)
+    table["id"] = species.ids
+    table["stagnant"] = species.stagnation
+    table["level"] = species.smoothed_fitness
+    table["record"] = species.best_fitness
+    return table
 
 
 def _gene_arrays(genes: Genes, prefix: str) -> dict[str, np.ndarray]:
@@ -241,20 +287,41 @@ class _ArrayReader:
         renumbered["activation"] = numbers[nodes["activation"]]
         return renumbered
 
-    def species(self) -> StoredSpecies:
+    def adaptive(self) -> tuple[Genes, StoredAdaptive]:
+        header = self._header.adaptive
+        if header is None or header.size <= len(header.species):
+            raise InputError(f"{self._origin}: its species do not match its genomes.")
+        means = self.genes(prefix="", size=len(header.species))
+        n_values = np.diff(means.connection_start) + np.diff(means.node_start) - means.n_inputs
+        stored = StoredAdaptive(header, [], [])
+        for index, count in enumerate(n_values):
+            block = np.shape(self._arrays.get(f"path_{index}", ()))[-1:]
+            path = self._array(f"path_{index}", np.float64, block)
+            factor = self._array(f"factor_{index}", np.float64, block * 2)
+            is_finite = np.isfinite(path).all() and np.isfinite(factor).all()
+            if len(factor) != len(path) or path.size < count or not is_finite:
+                raise InputError(f"{self._origin}: a distribution does not match its species.")
+            stored.paths.append(path)
+            stored.factors.append(factor)
+        return means, stored
+
+    def classic(self) -> tuple[Genes, StoredSpecies]:
+        header = self._header.classic
         table = self._array("species", _STORED_SPECIES)
         member_of = self._array("member_of", np.int64)
+        size = self._header.config.population.size
+        genes = self.genes(prefix="", size=max(len(member_of), 2) if size == "auto" else size)
         each_has_members = np.array_equal(np.unique(member_of), np.arange(len(table)))
-        if len(member_of) != self._header.config.population.size or not each_has_members:
+        if header is None or len(member_of) != genes.size or not each_has_members:
             raise InputError(f"{self._origin}: its species do not match its genomes.")
-        return StoredSpecies(
+        return genes, StoredSpecies(
             ids=table["id"],
             stagnation=table["stagnant"],
             smoothed_fitness=table["level"],
             best_fitness=table["record"],
             member_of=member_of,
-            threshold=self._header.threshold,
-            next_id=self._header.next_species,
+            threshold=header.threshold,
+            next_id=header.next_species,
         )
 
     def numbering(self, name: str, first_number: int, next_number: int) -> StoredNumbering:

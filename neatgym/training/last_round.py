@@ -65,16 +65,7 @@ def _distinct(contenders: list[Contender], champion: Champion | None) -> list[Co
 
 
 def _networks(field: list[Contender]) -> Networks:
-    parts = [contender.genome.genes for contender in field]
-    genes = Genes(
-        np.concatenate([part.nodes for part in parts], dtype=parts[0].nodes.dtype),
-        np.concatenate([part.connections for part in parts], dtype=parts[0].connections.dtype),
-        np.cumsum([0, *(len(part.nodes) for part in parts)]),
-        np.cumsum([0, *(len(part.connections) for part in parts)]),
-        parts[0].n_inputs,
-        parts[0].n_outputs,
-    )
-    return Networks.from_genes(genes)
+    return Networks.from_genes(Genes.joined([contender.genome.genes for contender in field]))
 
 
 def _better_half(

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neatgym.config import Config
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError
 from neatgym.evolution.genome import Genome
@@ -17,6 +16,7 @@ from neatgym.evolution.selection import ranking
 from neatgym.network.networks import Networks
 from neatgym.rollout.engine import Episodes
 from neatgym.training.budget import BudgetEnded, Rollout
+from neatgym.training.effort import episode_factor
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 
 # From a genome's returns, its episodes' lengths and its size, to what selection uses.
@@ -27,6 +27,7 @@ DEFAULT_SCHEDULES: dict[str, Schedule] = {
     "compiled": [(1.0, 8), (0.2, 16)],
     "gymnasium": [(1.0, 1), (0.25, 1), (0.08, 3)],
 }
+_ADAPTIVE_EPISODES = {"compiled": 8, "gymnasium": 1}  # before the first stall
 _EFFORT_RATE = 0.15  # the most by which the logarithm of the effort follows one generation
 _SPARE_GENES = 30  # as in the description of `race.size_slack`
 
@@ -47,7 +48,7 @@ class RaceState:
 
 
 class Leaders(NamedTuple):
-    """The genomes that got furthest, best first, and their plain mean returns."""
+    """The genomes that got furthest, the most promising first, and their plain mean returns."""
 
     indices: np.ndarray
     means: np.ndarray
@@ -71,11 +72,16 @@ class RaceUnfinished(BudgetEnded):
         self.leaders = leaders
 
 
-def schedule_for(config: Config, engine: str, own_applies: bool, deterministic: bool) -> Schedule:
+def schedule_for(
+    population: Population, engine: str, own_applies: bool, deterministic: bool
+) -> Schedule:
     """A schedule that was set for the compiled engine is far too costly on the real environment."""
     if deterministic:
         return [(1.0, 1)]
-    own = config.race.schedule
+    if population.adaptive:
+        factor = episode_factor(population.adaptive.stalls)
+        return [(1.0, round(_ADAPTIVE_EPISODES[engine] * factor))]
+    own = population.config.race.schedule
     return own if own_applies and not isinstance(own, str) else DEFAULT_SCHEDULES[engine]
 
 
@@ -87,6 +93,7 @@ def run_race(
     seeds: EpisodeSeeds,
     *,
     step_limit: int,
+    deterministic: bool = False,
     champion: Genome | None = None,
     fitness: Fitness | None = None,
 ) -> RaceResult:
@@ -101,6 +108,8 @@ def run_race(
     genes = np.diff(population.genes.node_start) + np.diff(population.genes.connection_start)
     first_genes = state.first_genes or int(genes.max())
     handicap = _size_handicap(genes, first_genes, champion, settings.size_slack)
+    if population.adaptive:  # its species drop idle nodes themselves
+        handicap[:] = 0
     rng = np.random.default_rng(seeds.take(TRAINING, state.seeds_used, 1))
 
     scores = np.empty(size)
@@ -131,12 +140,15 @@ def run_race(
         stage[runners] += 1
     require_finite(scores, population.generation + 1)
 
-    shortfall = settings.signal - _reliability(played.returns)
-    effort = state.effort * math.exp(_EFFORT_RATE * shortfall)
+    effort = state.effort
+    if not population.adaptive:
+        effort *= math.exp(_EFFORT_RATE * (settings.signal - _reliability(played.returns)))
     failure_return = state.failure_return
     if population.generation == 0:
         failure_return = _failure_return(stages[0], settings.max_steps, step_limit)
     leaders = ranking(scores, stage, rng)[0][: len(runners)]
+    if population.adaptive and not deterministic:
+        leaders = _means_first(leaders, population.adaptive.n_means)
     return RaceResult(
         state=RaceState(
             seeds_used=seeds_used,
@@ -152,6 +164,11 @@ def run_race(
         leaders=Leaders(leaders, means[leaders], played.returns.shape[1]),
         steps=sum(episodes.steps for episodes in stages),
     )
+
+
+def _means_first(order: np.ndarray, n_means: int) -> np.ndarray:
+    """A species' mean averages many episodes, so it is a better bet than a lucky sample."""
+    return order[np.argsort(order >= n_means, kind="stable")]
 
 
 def _row_means(returns: np.ndarray) -> np.ndarray:

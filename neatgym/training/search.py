@@ -14,12 +14,14 @@ from neatgym.training import last_round
 from neatgym.training.budget import BudgetEnded, Meter, share_used
 from neatgym.training.champion import (
     Contender,
+    ValidationState,
     Validator,
     contenders_among,
     validate,
     validation_episodes,
 )
 from neatgym.training.display import Display
+from neatgym.training.effort import fit_population
 from neatgym.training.judging import Judge
 from neatgym.training.race import Fitness, RaceUnfinished, run_race, schedule_for
 from neatgym.training.recorder import Recorder, describe_generation
@@ -27,6 +29,7 @@ from neatgym.training.seeds import TRAINING, EpisodeSeeds
 from neatgym.training.signals import Signals
 from neatgym.training.start import SAMPLE_EPISODES
 from neatgym.training.state import Counters, Ending, Progress, RunState
+from neatgym.training.thinning import thinned
 
 Callback = Callable[[Stats], bool | None]
 _SAMPLING_SHARE = 0.1  # of a budget in seconds, at most, for estimating the input scaling
@@ -124,16 +127,18 @@ class Search:
         rollout = meter.rollout_on(engines.search)
         judge = Judge(engines, state, self._seeds, meter)
         champion = before.validation.champion
+        fit_population(population, state.engine, before.deterministic)
         try:
             race = run_race(
                 before.race,
                 population,
                 rollout,
                 schedule_for(
-                    config, state.engine, not before.drift.has_left_model, before.deterministic
+                    population, state.engine, not before.drift.has_left_model, before.deterministic
                 ),
                 self._seeds,
                 step_limit=engines.limit.steps,
+                deterministic=before.deterministic,
                 champion=champion.genome if champion else None,
                 fitness=self._fitness,
             )
@@ -141,6 +146,7 @@ class Search:
             validator = Validator(rollout, self._seeds)
             episodes = self._validation_episodes(progress)
             validation = validate(before.validation, population, race, validator, episodes)
+            validation = self._thinned_if_on_target(validation, validator, target)
             progress = judge.confirm(replace(progress, validation=validation), target, episodes)
         except BudgetEnded as end:
             self._charge(judge.spent_seconds())
@@ -152,7 +158,7 @@ class Search:
         stats = describe_generation(state, race, validation, counters)
         with signals.deferred():
             self._recorder.log(stats)
-            population.tell(race.fitness, race.stage)
+            population.tell(race.fitness, race.stage, race.steps)
             self._charge(judge.spent())
             state.progress = progress
             state.limit = engines.limit
@@ -160,6 +166,23 @@ class Search:
             self._recorder.after_generation()
             self._charge(Counters(other_seconds=time.perf_counter() - started))
         return stats
+
+    def _thinned_if_on_target(
+        self, validation: ValidationState, validator: Validator, target: float | None
+    ) -> ValidationState:
+        """A confirmed champion cannot change any more, so it loses its spare genes before."""
+        state = self._state
+        champion = validation.champion
+        assert champion is not None
+        is_new = champion.generation > state.population.generation
+        if not (state.config.is_adaptive and is_new and target is not None):
+            return validation
+        if not champion.score >= target:
+            return validation
+        before = validator.steps
+        champion = thinned(champion, validator)
+        budget = validation.budget - (validator.steps - before)
+        return replace(validation, champion=champion, budget=budget)
 
     def _run_last_round(self, stop: _Stop) -> None:
         state = self._state
@@ -173,6 +196,8 @@ class Search:
         episodes = self._last_round_episodes()
         try:
             champion = last_round.last_round(validation.champion, contenders, validator, episodes)
+            if state.config.is_adaptive:
+                champion = thinned(champion, validator)
         except CompiledCodeError as error:
             self._leave_model(str(error))
             self._run_last_round(stop)

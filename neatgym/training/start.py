@@ -41,9 +41,9 @@ def require_trainable(environment: Environment) -> Preprocessor:
     return Preprocessor(environment.observation_space, environment.action_space)
 
 
-def settings_for(environment: Environment, engine: str, own: Config, recipe: bool) -> Config:
+def settings_for(environment: Environment, own: Config, recipe: bool) -> Config:
     """The defaults, then the recipe of a built-in environment, then the user's own."""
-    return recipe_for(environment.task if recipe else "", engine).updated(own)
+    return recipe_for(environment.task if recipe else "").updated(own)
 
 
 def not_deterministic(name: str) -> InputError:
@@ -65,7 +65,7 @@ def new_state(
     """The state before the first generation. Without an ancestor, inputs are not yet scaled."""
     environment = engines.environment
     habits = engines.real.habits
-    config = settings_for(environment, engines.search.name, own, recipe)
+    config = settings_for(environment, own, recipe)
     if config.env.deterministic and not habits.deterministic:
         raise not_deterministic(environment.name)
     preprocessor = require_trainable(environment)

@@ -58,7 +58,7 @@ class Trainer:
             genome; `size` counts its hidden nodes and connections. The default is the mean return.
         start_from: A champion or its file, to start the population from.
         cluster: The address of a Dask scheduler, or a `distributed.Client`.
-        recipe: Whether to start from the environment's tuned settings, if it has any.
+        recipe: Whether to use what neatgym knows about a built-in task, such as its modules.
 
     Raises:
         InputError: An argument or setting is impossible, `out` holds a run, or the environment

@@ -18,11 +18,12 @@ class MutationParams(NamedTuple):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
+        hidden = config.network.hidden_activation
         values = {
             **config.mutation.model_dump(),
             **config.crossover.model_dump(exclude={"unmatched"}),
             "unmatched_from_both": config.crossover.unmatched == "random",
-            "hidden_activation": ACTIVATIONS.index(config.network.hidden_activation),
+            "hidden_activation": ACTIVATIONS.index("tanh" if hidden == "auto" else hidden),
             "n_regions": len(config.regions),
             "modular": any(region.inputs or region.outputs for region in config.regions),
         }

@@ -1,0 +1,1 @@
+"""How a population draws its next generation: `adaptive`, or `classic` NEAT with fixed rates."""

@@ -1,0 +1,171 @@
+"""The adaptive strategy: each species learns how to draw its weights, and grows when it stalls.
+
+One species at a time, the active one, has the generation. That is the leader, until it stalls.
+The leader then grows, and rests while fresh species try to beat it, for about as long as its own
+last stretch took. A generation is laid out as the mean of each species, followed by samples of the
+active one. So a challenger is compared with the leader on the same episodes.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from neatgym.config import Config
+from neatgym.evolution.genome import Genome
+from neatgym.evolution.initial import initial_genome, renumbered
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
+from neatgym.evolution.strategies.structure import randomise_nodes, with_new_nodes
+from neatgym.network.genes import NO_REGION, Genes
+
+FIRST_SAMPLES = 24  # for each generation, where `population.size` is "auto"
+_FIRST_STEP = 1.0  # in units of `Layout.scales`, like the next two
+_CHALLENGER_STEP = 0.6
+_ANCESTOR_STEP = 0.2
+_CHALLENGER_NODES = 8
+_SHARE_AFTER_PROGRESS = 0.25  # of the leader's cost, for challengers; all of it after no progress
+_COMPARISONS = 10  # of the latest generations, between a challenger and the leader
+_CLEAR_LEAD = 2.5  # standard errors
+_LIMIT = 1e100  # of a fitness, so that sums of squares stay finite
+
+
+@dataclass(frozen=True)
+class Adaptive:
+    """The state between two generations.
+
+    Attributes:
+        species: The leader, and a challenger if there is one. The last is the active one.
+        size: Genomes in the generation.
+        entropy: Seeds the generation's samples.
+        allowance: The cost that challengers may still run up. A debt carries over.
+        leads: Of the challenger's mean over the leader's, in the latest generations.
+    """
+
+    config: Config
+    tracker: InnovationTracker
+    species: tuple[AdaptiveSpecies, ...]
+    size: int
+    entropy: int
+    next_id: int = 1
+    allowance: float = 0.0
+    leads: tuple[float, ...] = ()
+
+    @classmethod
+    def first(
+        cls,
+        config: Config,
+        n_inputs: int,
+        n_outputs: int,
+        ancestor: Genome | None,
+        rng: np.random.Generator,
+    ) -> Self:
+        size = config.population.size
+        size = FIRST_SAMPLES + 1 if size == "auto" else size
+        if ancestor is None:
+            genes = initial_genome(config, n_inputs, n_outputs, size)
+            randomise_nodes(genes, n_inputs + n_outputs, rng)
+        else:
+            genes = renumbered(ancestor.trimmed(), config)
+        tracker = InnovationTracker.from_genome(genes)
+        tracker.innovations.number_connections(genes)
+        species = AdaptiveSpecies.around(0, genes, _ANCESTOR_STEP if ancestor else _FIRST_STEP)
+        return cls(config, tracker, (species,), size, _entropy(rng))
+
+    @property
+    def n_means(self) -> int:
+        """How many of the first genomes are the means of species."""
+        return len(self.species)
+
+    @property
+    def stalls(self) -> int:
+        """How often the active species has stalled."""
+        return self.species[-1].stalls
+
+    @cached_property
+    def _noise(self) -> np.ndarray:
+        rng = np.random.default_rng(self.entropy)
+        return self.species[-1].distribution.draw_noise(self.size - self.n_means, rng)
+
+    @cached_property
+    def genes(self) -> Genes:
+        *resting, active = self.species
+        samples = active.distribution.samples(self._noise, self.size - self.n_means)
+        drawn = active.layout.genomes(np.vstack((active.distribution.mean, samples)))
+        return Genes.joined([*(species.mean_genome for species in resting), drawn])
+
+    @property
+    def species_ids(self) -> np.ndarray:
+        ids = np.full(self.size, self.species[-1].id)
+        ids[0] = self.species[0].id
+        return ids
+
+    def after(
+        self, fitness: np.ndarray, rank: np.ndarray, cost: float, rng: np.random.Generator
+    ) -> Self:
+        """The next generation, once this one has been scored at this cost."""
+        fitness = np.where(np.isfinite(fitness), np.clip(fitness, -_LIMIT, _LIMIT), -_LIMIT)
+        own = fitness[self.n_means - 1 :]
+        active = self.species[-1].after(self._noise, rank[self.n_means :], own, cost)
+        state = replace(self, species=(*self.species[:-1], active), entropy=_entropy(rng))
+        if self.n_means == 1:
+            return state._after_leader(rng)
+        leads = (*self.leads, float(fitness[1] - fitness[0]))[-_COMPARISONS:]
+        return replace(state, leads=leads, allowance=self.allowance - cost)._after_challenger(rng)
+
+    def _after_leader(self, rng: np.random.Generator) -> Self:
+        (leader,) = self.species
+        if not leader.has_stalled():
+            return self
+        share = _SHARE_AFTER_PROGRESS if leader.stalls and leader.has_improved() else 1.0
+        grown = leader.grown(self.config, self.tracker, rng)
+        self.tracker.forget_extinct(grown.mean_genome)
+        state = replace(self, species=(grown,), allowance=self.allowance + share * leader.cost)
+        return state._with_challenger(rng)
+
+    def _after_challenger(self, rng: np.random.Generator) -> Self:
+        leader, challenger = self.species
+        if _is_clear_lead(self.leads):
+            return replace(self, species=(challenger,), allowance=0.0, leads=())
+        if challenger.has_stalled():
+            return replace(self, species=(leader,), leads=())._with_challenger(rng)
+        return self
+
+    def _with_challenger(self, rng: np.random.Generator) -> Self:
+        config = self.config
+        has_room = self.size >= 4  # for two means and a mirrored pair
+        if not (self.allowance > 0 and config.search.restarts and has_room):
+            return self
+        (leader,) = self.species
+        n_inputs = leader.structure.n_inputs
+        n_outputs = leader.structure.n_outputs
+        genes = initial_genome(config, n_inputs, n_outputs, self.size)
+        n_fixed = n_inputs + n_outputs
+        genes.nodes["id"][n_fixed:] = self.tracker.splits.take(len(genes.nodes) - n_fixed)
+        randomise_nodes(genes, n_fixed, rng)
+        count = min(_CHALLENGER_NODES // max(len(config.regions), 1), config.search.max_hidden)
+        regions = [
+            number
+            for number, region in enumerate(config.regions)
+            for _ in range(region.nodes, count)
+        ]
+        genes = with_new_nodes(
+            genes, regions if config.regions else [NO_REGION] * count, config, self.tracker, rng
+        )
+        challenger = AdaptiveSpecies.around(self.next_id, genes, _CHALLENGER_STEP)
+        return replace(self, species=(leader, challenger), next_id=self.next_id + 1)
+
+
+def _entropy(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**53))
+
+
+def _is_clear_lead(leads: tuple[float, ...]) -> bool:
+    count = len(leads)
+    mean = sum(leads) / count
+    if count < 3 or mean <= 0:
+        return False
+    variance = sum((lead - mean) ** 2 for lead in leads) / (count - 1)
+    return mean > _CLEAR_LEAD * math.sqrt(variance / count)

@@ -1,0 +1,146 @@
+"""A species of the adaptive strategy: one structure, a distribution of values, and its progress."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from neatgym.config import Config
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.strategies.distribution import Distribution
+from neatgym.evolution.strategies.structure import (
+    Layout,
+    hidden_regions,
+    with_new_nodes,
+    without_idle_nodes,
+)
+from neatgym.network.genes import NO_REGION, Genes
+
+# A stall is judged over a window of generations, which is longer for more values and stalls.
+_WINDOW = 6.0
+_WINDOW_A_VALUE = 0.25
+_MOST_VALUES = 200
+_WINDOW_GROWTH = 1.2
+_MOST_STALLS = 16
+_CLEAR_GAIN = 0.5  # standard errors, from the first half of the window to the second
+_WORTHWHILE_GAIN = 0.02  # of all that the species has gained
+
+_FEWEST_NEW_NODES = 2
+_IDLE = 0.5  # standard deviations: weights nearer to 0 than this do nothing but add noise
+# Standard deviations after growth, in units of `Layout.scales`
+_OLD_VALUE_STEP = 0.1  # at least
+_NEW_INPUT_STEP = 0.5
+_NEW_OUTPUT_STEP = 0.25  # times the size of the old values
+
+
+@dataclass(frozen=True)
+class AdaptiveSpecies:
+    """A generation's level is the mean fitness of its better half.
+
+    Attributes:
+        structure: One genome. Its values are not used: those of `distribution` are.
+        levels: Of the latest generations since the last stall.
+        first_level: Of its first generation; None before that.
+        stall_level: Where it stalled last; None before that.
+        cost: Of its generations since the last stall.
+    """
+
+    id: int
+    structure: Genes
+    layout: Layout
+    distribution: Distribution
+    stalls: int = 0
+    levels: tuple[float, ...] = ()
+    first_level: float | None = None
+    stall_level: float | None = None
+    cost: float = 0.0
+
+    @classmethod
+    def around(cls, species_id: int, genes: Genes, step: float) -> Self:
+        layout = Layout(genes)
+        return cls(
+            species_id, genes, layout, Distribution.around(layout.values(), step * layout.scales)
+        )
+
+    @cached_property
+    def mean_genome(self) -> Genes:
+        return self.layout.genomes(self.distribution.mean[None])
+
+    def after(self, noise: np.ndarray, rank: np.ndarray, fitness: np.ndarray, cost: float) -> Self:
+        """After the samples of `noise` got these ranks, and its genomes this fitness."""
+        level = float(np.sort(fitness)[len(fitness) // 2 :].mean())
+        return replace(
+            self,
+            distribution=self.distribution.updated(noise, rank),
+            levels=(*self.levels, level)[-2 * self._half_window() :],
+            first_level=level if self.first_level is None else self.first_level,
+            cost=self.cost + cost,
+        )
+
+    def _half_window(self) -> int:
+        window = _WINDOW + _WINDOW_A_VALUE * min(len(self.distribution.mean), _MOST_VALUES)
+        return math.ceil(window * _WINDOW_GROWTH ** min(self.stalls, _MOST_STALLS) / 2)
+
+    def _level(self) -> float:
+        latest = self.levels[len(self.levels) // 2 :]
+        return sum(latest) / len(latest)
+
+    def _worthwhile_gain(self) -> float:
+        return _WORTHWHILE_GAIN * abs(self._level() - (self.first_level or 0.0))
+
+    def has_stalled(self) -> bool:
+        half = self._half_window()
+        if len(self.levels) < 2 * half:
+            return False
+        changes = np.diff(self.levels)
+        standard_error = math.sqrt(changes @ changes / len(changes) / half)
+        gain = self._level() - sum(self.levels[:half]) / half
+        return gain <= max(
+            _CLEAR_GAIN * standard_error, self._worthwhile_gain() / (1 + self.stalls)
+        )
+
+    def has_improved(self) -> bool:
+        """Since it stalled last."""
+        return (
+            self.stall_level is None or self._level() > self.stall_level + self._worthwhile_gain()
+        )
+
+    def grown(self, config: Config, tracker: InnovationTracker, rng: np.random.Generator) -> Self:
+        """After a stall: idle hidden nodes go, and the number of the others doubles."""
+        old = self.distribution
+        noise = self.layout.genomes(_IDLE * old.deviations[None])
+        genes = without_idle_nodes(self.mean_genome, noise)
+        genes = with_new_nodes(genes, _regions_to_grow(genes, config), config, tracker, rng)
+        layout = Layout(genes)
+        mean = layout.values()
+
+        by_key = np.argsort(self.layout.keys)
+        found = np.searchsorted(self.layout.keys, layout.keys, sorter=by_key)
+        places = by_key[np.minimum(found, len(by_key) - 1)]
+        is_old = self.layout.keys[places] == layout.keys
+        size = max(1.0, math.sqrt(np.mean((old.mean / self.layout.scales) ** 2)))
+        new_steps = np.where(mean == 0, _NEW_OUTPUT_STEP * size, _NEW_INPUT_STEP)
+        old_steps = np.maximum(old.deviations[places] / layout.scales, _OLD_VALUE_STEP)
+        deviations = np.where(is_old, old_steps, new_steps) * layout.scales
+        return replace(
+            self,
+            structure=genes,
+            layout=layout,
+            distribution=old.remapped(np.where(is_old, places, -1), mean, deviations),
+            stalls=self.stalls + 1,
+            levels=(),
+            stall_level=self._level(),
+            cost=0.0,
+        )
+
+
+def _regions_to_grow(genes: Genes, config: Config) -> list[int]:
+    """The region of each new node."""
+    regions: list[int] = []
+    for region in range(len(config.regions)) if config.regions else [NO_REGION]:
+        present = int((hidden_regions(genes) == region).sum())
+        room = config.search.max_hidden - present
+        regions += [region] * min(max(present, _FEWEST_NEW_NODES), room)
+    return regions

@@ -1,0 +1,82 @@
+"""The classic strategy: NEAT as in the paper, with fixed rates of mutation and crossover."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from neatgym.config import Config
+from neatgym.evolution.breeding import breed
+from neatgym.evolution.genome import Genome
+from neatgym.evolution.initial import generation_from, random_generation
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.operators.params import MutationParams
+from neatgym.evolution.operators.pooling import NO_POOLS, Pools
+from neatgym.evolution.selection import select
+from neatgym.evolution.species import Species
+from neatgym.network.genes import Genes
+
+DEFAULT_SIZE = 150
+# Generations between sweeps for extinct innovations. A sweep bounds the tracker's memory, but
+# reads every gene.
+_SWEEP_INTERVAL = 32
+
+
+@dataclass(frozen=True)
+class Classic:
+    """The state between two generations."""
+
+    config: Config
+    params: MutationParams
+    tracker: InnovationTracker
+    genes: Genes
+    species: Species
+
+    @classmethod
+    def first(
+        cls,
+        config: Config,
+        n_inputs: int,
+        n_outputs: int,
+        ancestor: Genome | None,
+        rng: np.random.Generator,
+    ) -> Self:
+        size = config.population.size
+        size = DEFAULT_SIZE if size == "auto" else size
+        if ancestor is None:
+            genes, tracker = random_generation(config, n_inputs, n_outputs, size, rng)
+        else:
+            genes, tracker = generation_from(ancestor, config, size, rng)
+        no_representatives = genes.take([])
+        species = Species.empty().speciate(genes, no_representatives, config.species)
+        return cls(config, MutationParams.from_config(config), tracker, genes, species)
+
+    @property
+    def size(self) -> int:
+        return self.genes.size
+
+    @property
+    def species_ids(self) -> np.ndarray:
+        return self.species.table["id"][self.species.member_of]
+
+    def after(
+        self,
+        fitness: np.ndarray,
+        order: np.ndarray,
+        rank: np.ndarray,
+        generation: int,
+        rng: np.random.Generator,
+    ) -> Self:
+        """The next generation. `order` and `rank` are as `ranking` gives them."""
+        config = self.config
+        selection = select(self.species, fitness, order, rank, config, rng)
+        pools = NO_POOLS
+        if config.crossover.pooled:
+            parents = selection.parents
+            pools = Pools.from_parents(self.genes.take(parents), self.species.member_of[parents])
+        children = breed(self.genes, selection.plan, self.params, self.tracker, pools)
+        representatives = self.genes.take(selection.leaders)
+        species = selection.survivors.speciate(children, representatives, config.species)
+        if generation % _SWEEP_INTERVAL == 0:
+            self.tracker.forget_extinct(children)
+        return replace(self, genes=children, species=species)

@@ -1,0 +1,127 @@
+"""A species' genome as a vector of values, and the changes of structure that the search makes."""
+
+import numpy as np
+
+from neatgym.config import Config
+from neatgym.evolution.innovations import InnovationTracker
+from neatgym.network.activations import ACTIVATIONS
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
+
+_MAX_FAN = 32  # connections into, and out of, a new node
+# A monotonic function makes thresholds, and a bump makes bands and exclusive-ors.
+_MIXED_ACTIVATIONS = ("gaussian", "tanh")
+_INPUT_GAINS = (1.0, 3.0)  # a new node's weights are log-uniform in size between these
+
+
+class Layout:
+    """The weights and biases of one genome as a vector, sorted by region and then by node.
+
+    Attributes:
+        keys: For each value, a number that names it in every genome.
+        scales: For each value, one over the root of the number of values that its node sums.
+    """
+
+    def __init__(self, genes: Genes) -> None:
+        self._genes = genes
+        computed = np.arange(genes.n_inputs, len(genes.nodes))
+        targets = np.append(genes.connections["target"], computed)
+        self._order = np.lexsort((targets, genes.nodes["region"][targets]))
+        self._place = np.argsort(self._order)
+        weight_keys = 2 * genes.connections["innovation"].astype(np.int64)
+        bias_keys = 2 * genes.nodes["id"][computed].astype(np.int64) + 1
+        self.keys = np.append(weight_keys, bias_keys)[self._order]
+        self.scales = 1 / np.sqrt(np.bincount(targets)[targets[self._order]])
+
+    def values(self) -> np.ndarray:
+        genes = self._genes
+        biases = genes.nodes["bias"][genes.n_inputs :]
+        return np.append(genes.connections["weight"], biases)[self._order]
+
+    def genomes(self, values: np.ndarray) -> Genes:
+        """A genome of this structure for each row of `values`."""
+        genes = self._genes
+        copies = Genes.repeat(
+            genes.nodes, genes.connections, genes.n_inputs, genes.n_outputs, len(values)
+        )
+        weights, biases = np.split(values[:, self._place], [len(genes.connections)], axis=1)
+        copies.connections["weight"] = weights.ravel()
+        copies.nodes.reshape(len(values), -1)["bias"][:, genes.n_inputs :] = biases
+        return copies
+
+
+def hidden_regions(genes: Genes) -> np.ndarray:
+    return genes.nodes["region"][genes.n_inputs + genes.n_outputs :]
+
+
+def randomise_nodes(genes: Genes, first: int, rng: np.random.Generator) -> None:
+    """Draw the biases and the incoming weights of the nodes from index `first` on, in place."""
+    count = len(genes.nodes) - first
+    incoming = np.flatnonzero(genes.connections["target"] >= first)
+    owner = genes.connections["target"][incoming] - first
+    gains = np.exp(rng.uniform(*np.log(_INPUT_GAINS), count))
+    sizes = gains[owner] / np.sqrt(np.bincount(owner)[owner])
+    genes.connections["weight"][incoming] = sizes * rng.standard_normal(len(incoming))
+    genes.nodes["bias"][first:] = rng.standard_normal(count)
+
+
+def with_new_nodes(
+    genes: Genes,
+    regions: list[int],
+    config: Config,
+    tracker: InnovationTracker,
+    rng: np.random.Generator,
+) -> Genes:
+    """With a hidden node for each item of `regions`. Their outgoing weights are 0."""
+    first = len(genes.nodes)
+    nodes = np.zeros(len(regions), NODE)
+    nodes["id"] = tracker.splits.take(len(regions))
+    nodes["region"] = regions
+    parts = [genes.connections]
+    for offset, region in enumerate(regions):
+        activation = _activation(config, region, len(hidden_regions(genes)) + offset)
+        nodes["activation"][offset] = ACTIVATIONS.index(activation)
+        sources, targets = (
+            rng.permutation(ends)[:_MAX_FAN] for ends in _ends(genes, config, region)
+        )
+        new = np.zeros(len(sources) + len(targets), CONNECTION)
+        new["source"] = np.append(sources, np.full(len(targets), first + offset))
+        new["target"] = np.append(np.full(len(sources), first + offset), targets)
+        new["enabled"] = True
+        new["innovation"] = UNNUMBERED
+        parts.append(new)
+    connections = np.concatenate(parts, dtype=CONNECTION)
+    connections = connections[np.lexsort((connections["source"], connections["target"]))]
+    all_nodes = np.concatenate((genes.nodes, nodes), dtype=NODE)
+    grown = Genes.repeat(all_nodes, connections, genes.n_inputs, genes.n_outputs)
+    randomise_nodes(grown, first, rng)
+    tracker.innovations.number_connections(grown)
+    return grown
+
+
+def _activation(config: Config, region: int, number: int) -> str:
+    if region != NO_REGION:
+        return config.regions[region].activation
+    if config.network.hidden_activation == "auto":
+        return _MIXED_ACTIVATIONS[number % len(_MIXED_ACTIVATIONS)]
+    return config.network.hidden_activation
+
+
+def _ends(genes: Genes, config: Config, region: int) -> tuple[np.ndarray, np.ndarray]:
+    """The inputs that a node of the region may read, and the outputs that it may feed."""
+    inputs = np.arange(genes.n_inputs)
+    outputs = genes.n_inputs + np.arange(genes.n_outputs)
+    if region == NO_REGION:
+        return inputs, outputs
+    own = config.regions[region]
+    if own.inputs:
+        inputs = inputs[np.isin(genes.nodes["region"][inputs], (region, NO_REGION))]
+    return inputs, outputs[own.outputs] if own.outputs else outputs
+
+
+def without_idle_nodes(genes: Genes, noise: Genes) -> Genes:
+    """Without the hidden nodes whose outgoing weights are all smaller than those in `noise`."""
+    connections = genes.connections
+    matters = np.abs(connections["weight"]) >= noise.connections["weight"]
+    kept = np.arange(len(genes.nodes)) < genes.n_inputs + genes.n_outputs
+    kept[connections["source"][matters]] = True
+    return genes.with_nodes(kept)

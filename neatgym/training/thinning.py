@@ -1,0 +1,62 @@
+"""Drops a champion's weakest connections during a run, in a few trials on validation episodes."""
+
+import contextlib
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from neatgym.evolution.genome import Genome
+from neatgym.training.budget import BudgetEnded
+from neatgym.training.champion import Champion, Validator
+
+_TRIALS = 5
+_FIRST_LOOK = 4  # a trial first plays one in this many of the episodes
+_CLEAR_LOSS = 1.0  # standard errors
+
+
+def thinned(champion: Champion, validator: Validator) -> Champion:
+    """The smallest network that a bisection finds whose mean return is no lower."""
+    if not math.isfinite(champion.score):
+        return champion
+    genome = champion.genome
+    weakest_first = np.argsort(_influence(genome), kind="stable")
+    best = champion
+    spared = 0  # this many can go
+    needed = len(weakest_first)  # this many cannot
+    with contextlib.suppress(BudgetEnded):
+        for _ in range(_TRIALS):
+            count = (spared + needed) // 2
+            if count == spared:
+                break
+            trial = Genome(genome.genes.one(0), genome.regions)
+            trial.genes.connections["enabled"][weakest_first[:count]] = False
+            returns = _returns_if_no_worse(trial, champion.returns, validator)
+            if returns is None:
+                needed = count
+            else:
+                spared = count
+                best = replace(champion, genome=trial.trimmed(), returns=returns)
+    return best
+
+
+def _influence(genome: Genome) -> np.ndarray:
+    """Each connection's absolute weight, times the strongest weight out of a hidden target."""
+    connections = genome.genes.connections
+    weights = np.abs(connections["weight"])
+    onward = np.zeros(len(genome.genes.nodes))
+    np.maximum.at(onward, connections["source"], weights)
+    onward[: genome.n_inputs + genome.n_outputs] = 1
+    return weights * onward[connections["target"]]
+
+
+def _returns_if_no_worse(
+    trial: Genome, before: np.ndarray, validator: Validator
+) -> np.ndarray | None:
+    count = math.ceil(len(before) / _FIRST_LOOK)
+    returns = validator.extend(trial.network, np.empty((1, 0)), count)
+    gains = returns[0] - before[:count]
+    if gains.mean() + _CLEAR_LOSS * gains.std() / math.sqrt(count) < 0:
+        return None
+    returns = validator.extend(trial.network, returns, len(before))[0]
+    return returns if returns.mean() >= before.mean() else None
