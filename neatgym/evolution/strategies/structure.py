@@ -10,7 +10,7 @@ from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
 _MAX_FAN = 32  # connections into, and out of, a new node
 # A monotonic function makes thresholds, and a bump makes bands and exclusive-ors.
 _MIXED_ACTIVATIONS = ("gaussian", "tanh")
-_INPUT_GAINS = (1.0, 3.0)  # a new node's weights are log-uniform in size between these
+_MOST_INPUT_GAIN = 3.0  # a new node's weights are log-uniform in size, from 1 to this
 
 
 class Layout:
@@ -58,7 +58,7 @@ def randomise_nodes(genes: Genes, first: int, rng: np.random.Generator) -> None:
     count = len(genes.nodes) - first
     incoming = np.flatnonzero(genes.connections["target"] >= first)
     owner = genes.connections["target"][incoming] - first
-    gains = np.exp(rng.uniform(*np.log(_INPUT_GAINS), count))
+    gains = np.exp(rng.uniform(0, np.log(_MOST_INPUT_GAIN), count))
     sizes = gains[owner] / np.sqrt(np.bincount(owner)[owner])
     genes.connections["weight"][incoming] = sizes * rng.standard_normal(len(incoming))
     genes.nodes["bias"][first:] = rng.standard_normal(count)
