@@ -167,7 +167,11 @@ class Population:
             self._start(self._state._replace(strategy=strategy))
 
     def tell(
-        self, fitness: ArrayLike, stage: ArrayLike | None = None, cost: int | None = None
+        self,
+        fitness: ArrayLike,
+        stage: ArrayLike | None = None,
+        cost: int | None = None,
+        patience: float = 1.0,
     ) -> None:
         """Score the current generation, and breed the next.
 
@@ -195,7 +199,7 @@ class Population:
         strategy = state.strategy
         if isinstance(strategy, Adaptive):
             cost = len(self) if cost is None else whole_number("cost", cost, 0)
-            strategy = strategy.after(scores, rank, cost, rng)
+            strategy = strategy.after(scores, rank, cost, patience, rng)
         else:
             strategy = strategy.after(scores, order, rank, generation, rng)
 

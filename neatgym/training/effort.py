@@ -7,7 +7,7 @@ noise away, and more samples smooth a rugged landscape.
 from neatgym.evolution.population import Population
 
 # Compiled episodes are cheap and fill vector lanes. Each of Gymnasium's has to count.
-_SAMPLES = {"compiled": 32, "gymnasium": 16}
+_SAMPLES = {"compiled": 24, "gymnasium": 16}
 _DETERMINISTIC_SAMPLES = 16
 _SAMPLE_GROWTH = 1.3
 _MOST_SAMPLE_GROWTH = 8.0
@@ -28,3 +28,12 @@ def fit_population(population: Population, engine: str, deterministic: bool) -> 
 
 def episode_factor(stalls: int) -> float:
     return min(_EPISODE_GROWTH ** min(stalls, _MOST_STALLS), _MOST_EPISODE_GROWTH)
+
+
+_PATIENCE_POWER = 0.5
+_MOST_PATIENCE = 4.0
+
+
+def patience(episode_steps: float, step_limit: int) -> float:
+    """Generations of short episodes cost little, so it takes more of them to call a stall."""
+    return min(max(step_limit / episode_steps, 1.0) ** _PATIENCE_POWER, _MOST_PATIENCE)

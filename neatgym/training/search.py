@@ -21,7 +21,7 @@ from neatgym.training.champion import (
     validation_episodes,
 )
 from neatgym.training.display import Display
-from neatgym.training.effort import fit_population
+from neatgym.training.effort import fit_population, patience
 from neatgym.training.judging import Judge
 from neatgym.training.race import Fitness, RaceUnfinished, run_race, schedule_for
 from neatgym.training.recorder import Recorder, describe_generation
@@ -158,7 +158,12 @@ class Search:
         stats = describe_generation(state, race, validation, counters)
         with signals.deferred():
             self._recorder.log(stats)
-            population.tell(race.fitness, race.stage, race.steps)
+            population.tell(
+                race.fitness,
+                race.stage,
+                race.steps,
+                patience(race.state.leader_steps, engines.limit.steps),
+            )
             self._charge(judge.spent())
             state.progress = progress
             state.limit = engines.limit

@@ -10,6 +10,7 @@ from neatgym.evolution.genome import Genome
 from neatgym.training.budget import BudgetEnded
 from neatgym.training.champion import Champion, Validator
 
+_SLACK = 1
 _TRIALS = 5
 _FIRST_LOOK = 4  # a trial first plays one in this many of the episodes
 _CLEAR_LOSS = 1.0  # standard errors
@@ -56,7 +57,16 @@ def _returns_if_no_worse(
     count = math.ceil(len(before) / _FIRST_LOOK)
     returns = validator.extend(trial.network, np.empty((1, 0)), count)
     gains = returns[0] - before[:count]
-    if gains.mean() + _CLEAR_LOSS * gains.std() / math.sqrt(count) < 0:
+    if (
+        gains.mean()
+        + _SLACK * before.std() / math.sqrt(len(before))
+        + _CLEAR_LOSS * gains.std() / math.sqrt(count)
+        < 0
+    ):
         return None
     returns = validator.extend(trial.network, returns, len(before))[0]
-    return returns if returns.mean() >= before.mean() else None
+    return (
+        returns
+        if returns.mean() >= before.mean() - _SLACK * before.std() / math.sqrt(len(before))
+        else None
+    )

@@ -4,6 +4,8 @@ One species at a time, the active one, has the generation. That is the leader, u
 The leader then grows, and rests while fresh species try to beat it, for about as long as its own
 last stretch took. A generation is laid out as the mean of each species, followed by samples of the
 active one. So a challenger is compared with the leader on the same episodes.
+
+Where several regions own outputs, a challenger is the leader with one of them begun afresh.
 """
 
 import math
@@ -18,15 +20,23 @@ from neatgym.evolution.genome import Genome
 from neatgym.evolution.initial import initial_genome, renumbered
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
-from neatgym.evolution.strategies.structure import randomise_nodes, with_new_nodes
+from neatgym.evolution.strategies.structure import (
+    randomise_nodes,
+    with_new_nodes,
+    with_region_cleared,
+)
 from neatgym.network.genes import NO_REGION, Genes
 
 FIRST_SAMPLES = 24  # for each generation, where `population.size` is "auto"
-_FIRST_STEP = 1.0  # in units of `Layout.scales`, like the next two
-_CHALLENGER_STEP = 0.6
+# First standard deviations, in units of `Layout.scales`. Challengers take theirs in turn: a small
+# one fits fine detail, and a large one gets out of traps.
+_FIRST_STEP = 0.8
 _ANCESTOR_STEP = 0.2
+_CHALLENGER_STEPS = (0.7, 2.0, 2.0)
 _CHALLENGER_NODES = 8
+_INHERITED_STALLS = 0.4  # of the leader's, so that later challengers get more genomes and episodes
 _SHARE_AFTER_PROGRESS = 0.25  # of the leader's cost, for challengers; all of it after no progress
+_NEAR = 0.1  # of all that the leader has gained; a challenger within this may grow and go on
 _COMPARISONS = 10  # of the latest generations, between a challenger and the leader
 _CLEAR_LEAD = 2.5  # standard errors
 _LIMIT = 1e100  # of a fitness, so that sums of squares stay finite
@@ -84,6 +94,11 @@ class Adaptive:
         """How often the active species has stalled."""
         return self.species[-1].stalls
 
+    @property
+    def _modules(self) -> list[int]:
+        """The regions that own outputs."""
+        return [number for number, region in enumerate(self.config.regions) if region.outputs]
+
     @cached_property
     def _noise(self) -> np.ndarray:
         rng = np.random.default_rng(self.entropy)
@@ -103,35 +118,48 @@ class Adaptive:
         return ids
 
     def after(
-        self, fitness: np.ndarray, rank: np.ndarray, cost: float, rng: np.random.Generator
+        self,
+        fitness: np.ndarray,
+        rank: np.ndarray,
+        cost: float,
+        patience: float,
+        rng: np.random.Generator,
     ) -> Self:
-        """The next generation, once this one has been scored at this cost."""
+        """The next generation, once this one has been scored at this cost.
+
+        `patience` multiplies the number of generations over which a stall is judged.
+        """
         fitness = np.where(np.isfinite(fitness), np.clip(fitness, -_LIMIT, _LIMIT), -_LIMIT)
         own = fitness[self.n_means - 1 :]
-        active = self.species[-1].after(self._noise, rank[self.n_means :], own, cost)
+        active = self.species[-1].after(self._noise, rank[self.n_means :], own, cost, patience)
         state = replace(self, species=(*self.species[:-1], active), entropy=_entropy(rng))
         if self.n_means == 1:
-            return state._after_leader(rng)
+            return state._after_leader(patience, rng)
         leads = (*self.leads, float(fitness[1] - fitness[0]))[-_COMPARISONS:]
-        return replace(state, leads=leads, allowance=self.allowance - cost)._after_challenger(rng)
+        return replace(state, leads=leads, allowance=self.allowance - cost)._after_challenger(
+            patience, rng
+        )
 
-    def _after_leader(self, rng: np.random.Generator) -> Self:
+    def _after_leader(self, patience: float, rng: np.random.Generator) -> Self:
         (leader,) = self.species
-        if not leader.has_stalled():
+        if not leader.has_stalled(patience):
             return self
-        share = _SHARE_AFTER_PROGRESS if leader.stalls and leader.has_improved() else 1.0
+        share = _SHARE_AFTER_PROGRESS if leader.has_improved() else 1.0
         grown = leader.grown(self.config, self.tracker, rng)
         self.tracker.forget_extinct(grown.mean_genome)
-        state = replace(self, species=(grown,), allowance=self.allowance + share * leader.cost)
-        return state._with_challenger(rng)
+        allowance = self.allowance + share * max(len(self._modules), 1) * leader.cost
+        return replace(self, species=(grown,), allowance=allowance)._with_challenger(rng)
 
-    def _after_challenger(self, rng: np.random.Generator) -> Self:
+    def _after_challenger(self, patience: float, rng: np.random.Generator) -> Self:
         leader, challenger = self.species
         if _is_clear_lead(self.leads):
             return replace(self, species=(challenger,), allowance=0.0, leads=())
-        if challenger.has_stalled():
-            return replace(self, species=(leader,), leads=())._with_challenger(rng)
-        return self
+        if not challenger.has_stalled(patience):
+            return self
+        is_near = -np.mean(self.leads) < _NEAR * leader.gain_at_stall()
+        if is_near and challenger.stalls < leader.stalls:
+            return replace(self, species=(leader, challenger.grown(self.config, self.tracker, rng)))
+        return replace(self, species=(leader,), leads=())._with_challenger(rng)
 
     def _with_challenger(self, rng: np.random.Generator) -> Self:
         config = self.config
@@ -139,23 +167,36 @@ class Adaptive:
         if not (self.allowance > 0 and config.search.restarts and has_room):
             return self
         (leader,) = self.species
-        n_inputs = leader.structure.n_inputs
-        n_outputs = leader.structure.n_outputs
-        genes = initial_genome(config, n_inputs, n_outputs, self.size)
-        n_fixed = n_inputs + n_outputs
+        modules = self._modules
+        if len(modules) > 1:
+            module = modules[self.next_id % len(modules)]
+            genes = with_region_cleared(leader.mean_genome, module)
+            regions = [module] * self._challenger_nodes(1)
+        else:
+            module = None
+            genes, regions = self._fresh_genome(rng)
+        genes = with_new_nodes(genes, regions, config, self.tracker, rng)
+        step = _CHALLENGER_STEPS[(self.next_id - 1) % len(_CHALLENGER_STEPS)]
+        challenger = AdaptiveSpecies.around(self.next_id, genes, step, module)
+        challenger = replace(challenger, stalls=int(_INHERITED_STALLS * leader.stalls))
+        return replace(self, species=(leader, challenger), next_id=self.next_id + 1)
+
+    def _challenger_nodes(self, n_regions: int) -> int:
+        return min(_CHALLENGER_NODES // n_regions, self.config.search.max_hidden)
+
+    def _fresh_genome(self, rng: np.random.Generator) -> tuple[Genes, list[int]]:
+        """A first genome, and the region of each hidden node that a challenger adds to it."""
+        config = self.config
+        structure = self.species[0].structure
+        n_fixed = structure.n_inputs + structure.n_outputs
+        genes = initial_genome(config, structure.n_inputs, structure.n_outputs, self.size)
         genes.nodes["id"][n_fixed:] = self.tracker.splits.take(len(genes.nodes) - n_fixed)
         randomise_nodes(genes, n_fixed, rng)
-        count = min(_CHALLENGER_NODES // max(len(config.regions), 1), config.search.max_hidden)
-        regions = [
-            number
-            for number, region in enumerate(config.regions)
-            for _ in range(region.nodes, count)
-        ]
-        genes = with_new_nodes(
-            genes, regions if config.regions else [NO_REGION] * count, config, self.tracker, rng
-        )
-        challenger = AdaptiveSpecies.around(self.next_id, genes, _CHALLENGER_STEP)
-        return replace(self, species=(leader, challenger), next_id=self.next_id + 1)
+        if not config.regions:
+            return genes, [NO_REGION] * self._challenger_nodes(1)
+        count = self._challenger_nodes(len(config.regions))
+        missing = [max(count - region.nodes, 0) for region in config.regions]
+        return genes, np.repeat(np.arange(len(missing)), missing).tolist()
 
 
 def _entropy(rng: np.random.Generator) -> int:

@@ -19,10 +19,12 @@ from neatgym.evolution.strategies.structure import (
 from neatgym.network.genes import NO_REGION, Genes
 
 # A stall is judged over a window of generations, which is longer for more values and stalls.
-_WINDOW = 6.0
+_WINDOW = 12.0
 _WINDOW_A_VALUE = 0.25
 _MOST_VALUES = 200
 _WINDOW_GROWTH = 1.2
+_SHRINK = 0.03
+_MOST_SHRINK = 0.1
 _MOST_STALLS = 16
 _CLEAR_GAIN = 0.5  # standard errors, from the first half of the window to the second
 _WORTHWHILE_GAIN = 0.02  # of all that the species has gained
@@ -31,6 +33,7 @@ _FEWEST_NEW_NODES = 2
 _IDLE = 0.5  # standard deviations: weights nearer to 0 than this do nothing but add noise
 # Standard deviations after growth, in units of `Layout.scales`
 _OLD_VALUE_STEP = 0.1  # at least
+_HELD_STEP = 0.01
 _NEW_INPUT_STEP = 0.5
 _NEW_OUTPUT_STEP = 0.25  # times the size of the old values
 
@@ -58,30 +61,35 @@ class AdaptiveSpecies:
     cost: float = 0.0
 
     @classmethod
-    def around(cls, species_id: int, genes: Genes, step: float) -> Self:
+    def around(cls, species_id: int, genes: Genes, step: float, region: int | None = None) -> Self:
+        """A new species. Given a region, it varies little else."""
         layout = Layout(genes)
-        return cls(
-            species_id, genes, layout, Distribution.around(layout.values(), step * layout.scales)
-        )
+        steps = step if region is None else np.where(layout.regions == region, step, _HELD_STEP)
+        distribution = Distribution.around(layout.values(), steps * layout.scales)
+        return cls(species_id, genes, layout, distribution)
 
     @cached_property
     def mean_genome(self) -> Genes:
         return self.layout.genomes(self.distribution.mean[None])
 
-    def after(self, noise: np.ndarray, rank: np.ndarray, fitness: np.ndarray, cost: float) -> Self:
+    def after(
+        self, noise: np.ndarray, rank: np.ndarray, fitness: np.ndarray, cost: float, patience: float
+    ) -> Self:
         """After the samples of `noise` got these ranks, and its genomes this fitness."""
         level = float(np.sort(fitness)[len(fitness) // 2 :].mean())
         return replace(
             self,
-            distribution=self.distribution.updated(noise, rank),
-            levels=(*self.levels, level)[-2 * self._half_window() :],
+            distribution=self.distribution.updated(
+                noise, rank, min(_SHRINK * self.stalls, _MOST_SHRINK)
+            ),
+            levels=(*self.levels, level)[-2 * self._half_window(patience) :],
             first_level=level if self.first_level is None else self.first_level,
             cost=self.cost + cost,
         )
 
-    def _half_window(self) -> int:
+    def _half_window(self, patience: float) -> int:
         window = _WINDOW + _WINDOW_A_VALUE * min(len(self.distribution.mean), _MOST_VALUES)
-        return math.ceil(window * _WINDOW_GROWTH ** min(self.stalls, _MOST_STALLS) / 2)
+        return math.ceil(patience * window * _WINDOW_GROWTH ** min(self.stalls, _MOST_STALLS) / 2)
 
     def _level(self) -> float:
         latest = self.levels[len(self.levels) // 2 :]
@@ -90,8 +98,8 @@ class AdaptiveSpecies:
     def _worthwhile_gain(self) -> float:
         return _WORTHWHILE_GAIN * abs(self._level() - (self.first_level or 0.0))
 
-    def has_stalled(self) -> bool:
-        half = self._half_window()
+    def has_stalled(self, patience: float) -> bool:
+        half = self._half_window(patience)
         if len(self.levels) < 2 * half:
             return False
         changes = np.diff(self.levels)

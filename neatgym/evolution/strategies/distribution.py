@@ -14,11 +14,11 @@ import numpy as np
 
 _MAX_BLOCK = 96
 _MAX_ENTRIES = 2_000_000  # of all blocks together; past that, blocks get smaller
-_SELECTED = 0.35  # the share of the samples that move the mean
+_SELECTED = 0.4  # the share of the samples that move the mean
 _MAX_VALUE = 1000.0  # of a weight or a bias
-_MAX_STEP = 1.0  # on a plateau the step would grow without end
+_MAX_STEP = 2.0  # on a plateau the step would grow without end
 _MIN_STEP = 1e-9
-_RANK_MU_SPEED = 1.5  # times the default, since runs are short
+_RANK_MU_SPEED = 3.0  # times the default, since runs are short
 _FLAT_GROWTH = 1.3  # of the step, after a generation in which all samples tied
 
 
@@ -68,7 +68,7 @@ class Distribution:
         samples[1::2] = self.mean - offsets
         return samples[:count]
 
-    def updated(self, noise: np.ndarray, rank: np.ndarray) -> Self:
+    def updated(self, noise: np.ndarray, rank: np.ndarray, shrink: float = 0.0) -> Self:
         """After the samples of `noise` got these ranks. Higher is better, and equal is a tie."""
         weights = np.zeros(2 * len(noise))
         weights[: len(rank)] = _selection_weights(rank)
@@ -81,11 +81,17 @@ class Distribution:
         directions = self._directions(noise)
         mean = self.mean + self.step * (signed @ directions).ravel()[: len(self.mean)]
 
+        if shrink:
+            pull = shrink * length * self.deviations
+            mean -= np.clip(mean, -pull, pull)
+
         # Dividing by `length` keeps the path standard normal if the ranks are mere chance.
         gain = math.sqrt(rates.path * (2 - rates.path)) / length
         path = (1 - rates.path) * self.path + gain * (signed @ blocks)
+        # The worst samples narrow the distribution in their directions, as in active CMA-ES.
+        weights[: len(rank)] -= _selection_weights(-rank)
         unsigned = (weights[0::2] + weights[1::2])[:, None]
-        factor = (1 - rates.rank_one / 2 - rates.rank_mu / 2) * self.factor
+        factor = (1 - rates.rank_one / 2) * self.factor
         factor += rates.rank_one / 2 * (self.factor @ path[:, :, None]) * path[:, None, :]
         factor += rates.rank_mu / 2 * (directions.transpose(0, 2, 1) @ (unsigned * blocks))
 

@@ -7,6 +7,7 @@ from neatgym.evolution.innovations import InnovationTracker
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
 
+_DROP = 1
 _MAX_FAN = 32  # connections into, and out of, a new node
 # A monotonic function makes thresholds, and a bump makes bands and exclusive-ors.
 _MIXED_ACTIVATIONS = ("gaussian", "tanh")
@@ -18,6 +19,7 @@ class Layout:
 
     Attributes:
         keys: For each value, a number that names it in every genome.
+        regions: For each value, the region of its node.
         scales: For each value, one over the root of the number of values that its node sums.
     """
 
@@ -30,6 +32,7 @@ class Layout:
         weight_keys = 2 * genes.connections["innovation"].astype(np.int64)
         bias_keys = 2 * genes.nodes["id"][computed].astype(np.int64) + 1
         self.keys = np.append(weight_keys, bias_keys)[self._order]
+        self.regions = genes.nodes["region"][targets[self._order]]
         self.scales = 1 / np.sqrt(np.bincount(targets)[targets[self._order]])
 
     def values(self) -> np.ndarray:
@@ -118,10 +121,25 @@ def _ends(genes: Genes, config: Config, region: int) -> tuple[np.ndarray, np.nda
     return inputs, outputs[own.outputs] if own.outputs else outputs
 
 
+def with_region_cleared(genes: Genes, region: int) -> Genes:
+    """Without the region's hidden nodes, and with weights and biases of 0 for its outputs."""
+    is_fixed = np.arange(len(genes.nodes)) < genes.n_inputs + genes.n_outputs
+    cleared = genes.with_nodes(is_fixed | (genes.nodes["region"] != region))
+    is_own = cleared.nodes["region"] == region
+    cleared.nodes["bias"][is_own] = 0
+    cleared.connections["weight"][is_own[cleared.connections["target"]]] = 0
+    return cleared
+
+
 def without_idle_nodes(genes: Genes, noise: Genes) -> Genes:
     """Without the hidden nodes whose outgoing weights are all smaller than those in `noise`."""
     connections = genes.connections
     matters = np.abs(connections["weight"]) >= noise.connections["weight"]
     kept = np.arange(len(genes.nodes)) < genes.n_inputs + genes.n_outputs
     kept[connections["source"][matters]] = True
+    if _DROP:
+        genes = genes.one(0)
+        genes.connections["enabled"] = (
+            np.abs(connections["weight"]) >= _DROP * noise.connections["weight"]
+        )
     return genes.with_nodes(kept)
