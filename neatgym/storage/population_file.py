@@ -36,6 +36,7 @@ _STORED_CONNECTION = np.dtype(
 )
 _STORED_SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), ("record", "f8")])
 _BEST_PREFIX = "best_"
+_MAX_SCALE = 1e6  # of a distribution's step, factor and path; a search stays far below it
 
 _ACTIVATIONS_V1 = (
     "sigmoid",
@@ -59,7 +60,7 @@ class SpeciesHeader(Schema):
     first_level: _Level | None
     stall_level: _Level | None
     cost: float
-    step: float = Field(gt=0)
+    step: float = Field(gt=0, le=_MAX_SCALE)
 
 
 class AdaptiveHeader(Schema):
@@ -298,9 +299,11 @@ class _ArrayReader:
             block = np.shape(self._arrays.get(f"path_{index}", ()))[-1:]
             path = self._array(f"path_{index}", np.float64, block)
             factor = self._array(f"factor_{index}", np.float64, block * 2)
-            is_finite = np.isfinite(path).all() and np.isfinite(factor).all()
-            if len(factor) != len(path) or path.size < count or not is_finite:
+            if len(factor) != len(path) or path.size < count:
                 raise InputError(f"{self._origin}: a distribution does not match its species.")
+            is_bounded = all((np.abs(array) <= _MAX_SCALE).all() for array in (path, factor))
+            if not (is_bounded and factor.any(axis=2).all()):
+                raise InputError(f"{self._origin}: a distribution is out of range.")
             stored.paths.append(path)
             stored.factors.append(factor)
         return means, stored
