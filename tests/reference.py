@@ -29,6 +29,8 @@ OPERATORS = [
     "change_activation",
     "toggle_connection",
 ]
+CLASSIC = {"search": {"strategy": "classic"}}
+STRATEGIES = ["adaptive", "classic"]
 
 
 def slow_outputs(genome, x):

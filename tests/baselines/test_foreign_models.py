@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
+from reference import plain_loop
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
@@ -68,3 +69,12 @@ def test_a_recurrent_model_gets_its_state_back():
     while not env.step((length - 1) % 2)[2]:
         length += 1
     assert evaluate(Baseline(Alternating()), "CartPole-v1", 1).mean == length
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env"), [(PPO, "CartPole-v1"), (PPO, "Pendulum-v1"), (DQN, "CartPole-v1")]
+)
+def test_a_raw_model_scores_as_in_a_plain_loop(algorithm, env):
+    model = algorithm("MlpPolicy", env, seed=0)
+    expected = plain_loop(model, env, range(3, 8))
+    assert evaluate(model, env, episodes=5, seed=3).returns == pytest.approx(expected)

@@ -43,6 +43,7 @@ def test_train_writes_a_folder_and_prints_one_json_object(cli):
         ("train CartPole-v1 --set mutation.add_node=7", "mutation.add_node is 7"),
         ("train CartPole-v1 --set mutation.add_node=true", "cannot be true"),
         ("train CartPole-v1 --set population.size=1", "population.size is 1"),
+        ("train CartPole-v1 --set search.strategy=adaptive --set species.target=3", "classic"),
         ("train CartPole-v1 --set population", "KEY=VALUE"),
         ("train CartPole-v1 --set race.schedule=[[0.5,1]]", "first stage"),
         ("train CartPole-v1 --config missing.toml", "missing.toml"),
@@ -145,9 +146,9 @@ def test_list_and_every_recipe(cli):
         "gymnasium",
     )
     for env_id in recipe_ids():
-        assert (
-            rows[env_id]["recipe"] and recipe_for(env_id, rows[env_id]["engine"]).model_fields_set
-        )
+        assert rows[env_id]["recipe"]
+        assert recipe_for(env_id).model_fields_set
+        assert recipe_for(env_id).is_adaptive
 
 
 def test_a_config_saved_on_windows_reads_the_same():

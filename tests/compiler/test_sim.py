@@ -34,7 +34,7 @@ def declare(step, reset=cartpole.reset, id="Mine-v0", **fields):
 )
 def test_the_examples_pass_check_env_and_are_solved(name, engine):
     check_env(gym.make(name).unwrapped)
-    result = Trainer(name).train(generations=100)
+    result = Trainer(name, workers=1).train(generations=1000)
     assert (result.engine, result.solved) == (engine, True)
     seeds = range(result.test.seed, result.test.seed + 100)
     assert np.array_equal(plain_loop(result.champion, name, seeds), result.test.returns)

@@ -1,6 +1,16 @@
 import numpy as np
 import pytest
-from reference import OPERATORS, build, check_invariants, enabled, hidden, only, slow_outputs
+from reference import (
+    CLASSIC,
+    OPERATORS,
+    STRATEGIES,
+    build,
+    check_invariants,
+    enabled,
+    hidden,
+    only,
+    slow_outputs,
+)
 
 from neatgym import Config, Genome, InputError, Population, RunError
 from neatgym.evolution.regions import modularity
@@ -63,23 +73,29 @@ def test_only_extinct_innovations_are_forgotten():
 
 
 @pytest.mark.parametrize("size", [2, 3, 7, 150])
-def test_the_size_is_exact(size):
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_the_size_is_exact(strategy, size):
     rng = np.random.default_rng(0)
-    population = Population(2, 1, {"population": {"size": size}})
+    population = Population(2, 1, {"search": {"strategy": strategy}, "population": {"size": size}})
     for _ in range(60):
         population.tell(-rng.exponential(size=size))
         assert len(population.genomes) == len(population.ask()) == len(population.species) == size
 
 
-def test_adding_a_constant_changes_nothing():
-    runs = [evolve(Population(2, 1), 60, lambda p, c=c: score(p) + c) for c in (0.0, -1000.0, 64.0)]
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_adding_a_constant_changes_nothing(strategy):
+    def run(constant):
+        population = Population(2, 1, {"search": {"strategy": strategy}})
+        return evolve(population, 60, lambda p: score(p) + constant)
+
+    runs = [run(constant) for constant in (0.0, -1000.0, 64.0)]
     assert list(runs[0].genomes) == list(runs[1].genomes) == list(runs[2].genomes)
 
 
 @pytest.mark.parametrize("noise", [0, 1])
 def test_flat_or_noisy_fitness_leaves_the_population_varied(noise):
     rng = np.random.default_rng(0)
-    population = Population(2, 3)
+    population = Population(2, 3, CLASSIC)
     counts = []
     for _ in range(200):
         population.tell(noise * rng.normal(size=150))
@@ -91,7 +107,7 @@ def test_flat_or_noisy_fitness_leaves_the_population_varied(noise):
 
 
 def test_the_best_survives_unchanged_and_best_is_a_copy():
-    population = Population(2, 1)
+    population = Population(2, 1, CLASSIC)
     records = []
     for _ in range(40):
         fitness = score(population) + population.ask().activate([[1, 1]])[:, 0, 0] * 1e-3
@@ -180,7 +196,7 @@ def test_only_finite_fitness_breeds_and_none_is_an_error():
 
 def test_wrong_shapes_are_named():
     population = Population(2, 1)
-    with pytest.raises(InputError, match=r"\(3,\) for 150 genomes"):
+    with pytest.raises(InputError, match=rf"\(3,\) for {len(population)} genomes"):
         population.tell([1, 2, 3])
     with pytest.raises(InputError, match=r"\(4, 3\); it takes \(batch, 2\)"):
         population.ask().activate(np.zeros((4, 3)))
@@ -194,9 +210,10 @@ def test_saving_and_loading_changes_nothing():
     assert resumed.best == straight.best
 
 
-def test_the_first_wiring_of_regions():
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_the_first_wiring_of_regions(strategy):
     regions = [*REGIONS, {"name": "right", "inputs": [1], "outputs": [1]}]
-    population = Population(3, 3, {"regions": regions})
+    population = Population(3, 3, {"search": {"strategy": strategy}, "regions": regions})
     genome = population.genomes[0]
     assert [node.region for node in genome.nodes] == [
         *["left", "right", None] * 2,
@@ -219,20 +236,23 @@ def test_the_first_wiring_of_regions():
     assert Genome.from_dict(genome.to_dict()) == genome
 
 
-def test_an_outside_genome_is_numbered_again():
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_an_outside_genome_is_numbered_again(strategy):
     outsider = build(2, 1, {(0, 900): 0.5, (900, 2): 2.0}, [900]).to_dict()
     for connection in outsider["connections"]:
         connection["innovation"] = 7
-    first = Population(2, 1, start_from=Genome.from_dict(outsider)).genomes[0]
+    settings = {"search": {"strategy": strategy}}
+    first = Population(2, 1, settings, start_from=Genome.from_dict(outsider)).genomes[0]
     assert sorted(c.innovation for c in first.connections) == [0, 1]
     assert first.activate([[3, 0]]).tolist() == [[3.0]]
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_defaults_solve_xor(seed):
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_the_defaults_solve_xor(strategy, seed):
     x = [[0, 0], [0, 1], [1, 0], [1, 1]]
     wanted = np.array([0, 1, 1, 0])
-    population = Population(2, 1, seed=seed)
+    population = Population(2, 1, {"search": {"strategy": strategy}}, seed)
     for _ in range(2000):
         outputs = population.ask().activate(x)[..., 0]
         if ((outputs > 0.5) == wanted).all(axis=1).any():
@@ -248,19 +268,21 @@ from neatgym.evolution.population import warm_up
 from numba.core import event
 
 regions = [{"name": "a", "nodes": 2, "inputs": [2]}]
-config = Config.from_dict({"crossover": {"pooled": 0.5}, "regions": regions})
+config = Config.from_dict(SETTINGS | {"regions": regions})
 warm_up(config)
 with event.install_recorder("numba:compiler_lock") as compiled_or_loaded:
     population = Population(3, 2, config)
-    for _ in range(40):
+    while population.generation < 40 or len(set(population.species)) < 2:
         population.ask()
-        population.tell(np.arange(150))
+        population.tell(np.arange(len(population)))
     population.save("population")
     Population(3, 2, config, start_from=Population.load("population").best)
 print(len(compiled_or_loaded.buffer))
 """
 
 
-def test_after_warm_up_no_kernel_is_compiled_or_loaded(python):
-    assert int(python("-c", AFTER_WARM_UP).stdout) == 0
-    assert int(python("-c", AFTER_WARM_UP.replace("warm_up(config)", "")).stdout) > 0
+@pytest.mark.parametrize("settings", [{}, {"crossover": {"pooled": 0.5}}], ids=STRATEGIES)
+def test_after_warm_up_no_kernel_is_compiled_or_loaded(python, settings):
+    code = AFTER_WARM_UP.replace("SETTINGS", repr(settings))
+    assert int(python("-c", code).stdout) == 0
+    assert int(python("-c", code.replace("warm_up(config)", "")).stdout) > 0

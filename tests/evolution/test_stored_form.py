@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reference import build, random_genome
+from reference import CLASSIC, build, random_genome
 
 from neatgym import Genome, InputError, Population
 
@@ -58,7 +58,7 @@ def test_an_activation_number_past_the_files_list_is_refused():
     ],
 )
 def test_damage_to_a_later_genome_is_named(array, field, index, value, message):
-    document = Population(2, 1).to_document()
+    document = Population(2, 1, CLASSIC).to_document()
     document["arrays"][array][field][index] = value
     with pytest.raises(InputError, match=f"file is damaged: .*{message}"):
         Population.from_document(document, "file")

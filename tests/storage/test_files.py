@@ -13,6 +13,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import toys
+from reference import CLASSIC
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
 from neatgym.storage.archive import read_archive, write_archive
@@ -172,7 +173,7 @@ def test_a_truncated_checkpoint_is_refused(cli, cartpole_run):
     ],
 )
 def test_a_population_that_would_mislead_a_kernel_is_refused(damage, cause):
-    Population(1, 2).save("population")
+    Population(1, 2, CLASSIC).save("population")
     archive = read_archive("population", POPULATION_FORMAT)
     damage(archive["arrays"])
     write_archive("population", POPULATION_FORMAT, archive)

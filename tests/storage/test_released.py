@@ -29,9 +29,11 @@ def test_a_run_folder(folder):
     assert again.returns == pytest.approx(champion.test.returns, rel=1e-4)
     trainer = Trainer.resume(shutil.copytree(folder, "run"), env, workers=1)
     assert trainer.champion.genome == champion.genome
+    assert (trainer.config.search.strategy, trainer.population.adaptive) == ("classic", None)
     assert trainer.config.to_dict() == Config.load(folder / "config.toml").to_dict()
     assert [stats.generation for stats in trainer.train(generations=8).history] == list(range(1, 9))
-    assert Trainer.resume("run", env, workers=1).population.generation == 8
+    resumed = Trainer.resume("run", env, workers=1)
+    assert (resumed.population.generation, resumed.config.search.strategy) == (8, "classic")
 
 
 def test_a_run_of_an_earlier_release_goes_on_as_if_it_had_never_stopped():

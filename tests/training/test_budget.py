@@ -70,8 +70,9 @@ class Slow(Follow):
 def test_a_slow_environment_shows_progress_and_has_a_champion_when_time_is_up(monkeypatch, capsys):
     for clock in ("perf_counter", "monotonic"):
         monkeypatch.setattr(time, clock, lambda: Slow.now)
+    settings = {"population": {"size": 150}, "validation": {"test_episodes": 6}}
     started = Slow.now
-    trainer = Trainer(Slow(length=20), {"validation": {"test_episodes": 6}})
+    trainer = Trainer(Slow(length=20), settings)
     assert Slow.now - started < 3
     started = Slow.now
     result = trainer.train(seconds=30, progress=True)

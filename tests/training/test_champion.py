@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from reference import build
+from reference import CLASSIC, build
 
 from neatgym import NeatPolicy, Population, Trainer
 from neatgym.rollout.engine import Episodes
@@ -44,7 +44,7 @@ def contender(value, race_mean):
 
 def validated(state):
     """After a race whose leaders are the first three genomes of a population."""
-    population = Population(1, 1, {"population": {"size": 10}})
+    population = Population(1, 1, CLASSIC | {"population": {"size": 10}})
     leaders = Leaders(np.array([2, 0, 1]), np.array([9.0, 8.0, 7.0]), 5)
     race = RaceResult(RaceState(), np.zeros(10), np.zeros(10), np.zeros(10), leaders, steps=10)
     values = population.ask().activate([[1.0]])[:3, 0, 0]

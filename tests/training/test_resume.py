@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 import toys
+from reference import CLASSIC
 
 from neatgym import InputError, NeatPolicy, Trainer
 
@@ -55,8 +56,34 @@ def test_stopping_and_resuming_changes_nothing(cli):
     assert_same_run("run", "whole")
 
 
-def test_kill_9_at_random_moments_changes_nothing(python):
-    settings = "--set race.max_effort=1 --set population.size=60 --generations 900 --workers 1"
+@pytest.mark.parametrize("engine", ["compiled", "gymnasium"])
+def test_resuming_around_a_stall_and_during_a_challenge_changes_nothing(engine):
+    options = {"engine": engine, "workers": 1, "env_kwargs": {"max_episode_steps": 12}}
+    settings = {"validation": {"test_episodes": 3}}
+    whole = Trainer("CartPole-v1", settings, out="whole", **options)
+    challenged = []
+
+    def has_seen_enough(stats):
+        if stats.species == 2:
+            challenged.append(stats.generation)
+        return bool(challenged) and stats.species == 1
+
+    result = whole.train(generations=1000, target=None, callback=has_seen_enough)
+    assert result.stopped_by == "callback"
+    first = challenged[0]
+    Trainer("CartPole-v1", settings, out="run", **options).train(first - 2, target=None)
+    for generations in (first - 1, first, first + 2, result.generations):
+        resumed = Trainer.resume("run", workers=1)
+        resumed.train(generations)
+    assert_same_run("run", "whole")
+    assert list(resumed.population.genomes) == list(whole.population.genomes)
+
+
+@pytest.mark.parametrize(
+    "setting", ["env.max_steps=10", "race.max_effort=1"], ids=["adaptive", "classic"]
+)
+def test_kill_9_at_random_moments_changes_nothing(python, setting):
+    settings = f"--set {setting} --set population.size=60 --generations 900 --workers 1"
     python("-m", "neatgym", *f"train Pendulum-v1 --out whole {settings}".split())
     rng, process = random.Random(0), launch(f"train Pendulum-v1 --out run {settings}")
     for rows in (1, 300, 600):
@@ -126,6 +153,8 @@ def test_a_run_never_overwrites_another(cli, cartpole_run):
     ("words", "message"),
     [
         ("--set population.size=7", "population.size cannot change"),
+        ("--set search.strategy=classic", "classic"),
+        ("--set mutation.rewire=0.5", "mutation.rewire is a setting of the classic"),
         ("--env-kwarg sutton_barto_reward=true", "arguments cannot change"),
         ("--env toys:wrapped_cartpole", "wrappers cannot change"),
         ("--env CartPole-v0", "id cannot change"),
@@ -139,6 +168,14 @@ def test_an_edited_config_is_applied_or_refused_but_never_ignored(cartpole_run):
     config = Path(shutil.copytree(cartpole_run, "run"), "config.toml")
     config.write_text(config.read_text().replace("generations = 4", "generations = 6"))
     assert Trainer.resume("run").train().generations == 6
+    config.write_text(config.read_text().replace("restarts = true", "restarts = false"))
+    with pytest.raises(InputError, match=r"search\.restarts cannot change"):
+        Trainer.resume("run")
+
+
+def test_an_edited_classic_setting_is_refused():
+    Trainer("CartPole-v1", CLASSIC, out="run").train(generations=1)
+    config = Path("run/config.toml")
     config.write_text(config.read_text().replace("rewire = 0.02", "rewire = 0.5"))
     with pytest.raises(InputError, match=r"mutation\.rewire cannot change"):
         Trainer.resume("run")

@@ -82,34 +82,33 @@ def test_a_run_from_a_champion_starts_at_its_level_with_its_scaling(cartpole_run
 
 def test_a_champion_with_other_regions_than_the_recipes_can_start_a_run():
     own = {"regions": [{"name": "mine", "nodes": 2}]}
-    ancestor = Trainer("Pendulum-v1", own).train(generations=1).champion
-    first = Trainer("Pendulum-v1", start_from=ancestor).population.genomes[0]
-    assert np.array_equal(first.activate(np.eye(3)), ancestor.genome.activate(np.eye(3)))
+    env = "neatgym/MultiPendulum-v0"
+    ancestor = Trainer(env, own).train(generations=1).champion
+    first = Trainer(env, start_from=ancestor).population.genomes[0]
+    assert np.array_equal(first.activate(np.eye(12)), ancestor.genome.activate(np.eye(12)))
 
 
-def test_without_a_recipe_the_gymnasium_engine_has_general_settings():
-    for env_id, recipe in (("FrozenLake-v1", True), ("Acrobot-v1", False)):
-        config = Trainer(
-            env_id, {"species": {"target": 7}}, engine="gymnasium", workers=1, recipe=recipe
-        ).config
-        assert (config.species.target, config.crossover.pooled) == (7, 0.4)
-        assert config.mutation == Config().mutation
+@pytest.mark.parametrize("env", ["FrozenLake-v1", "Acrobot-v1", "LunarLander-v3"])
+@pytest.mark.parametrize("settings", [{}, {"species": {"target": 7}}])
+def test_no_task_has_search_settings_of_its_own(env, settings):
+    config = Trainer(env, settings, engine="gymnasium", workers=1).config
+    assert config.to_dict() == Config.from_dict(settings).to_dict()
 
 
 def test_settings_stack_on_the_recipe():
-    tuned = Trainer("LunarLander-v3").config
-    mine = Trainer("LunarLander-v3", Config.from_dict({"mutation": {"rewire": 0.5}})).config
-    assert tuned.mutation != Config().mutation
-    assert mine.mutation == tuned.mutation.model_copy(update={"rewire": 0.5})
-    assert Trainer("LunarLander-v3", recipe=False).config.to_dict() == Config().to_dict()
+    env = "neatgym/MultiPendulum-v0"
+    described = Trainer(env).config
+    mine = Trainer(env, Config.from_dict({"mutation": {"rewire": 0.5}})).config
+    assert (len(described.regions), described.search.strategy) == (4, "adaptive")
+    assert (mine.regions, mine.search.strategy) == (described.regions, "classic")
+    assert mine.mutation == Config().mutation.model_copy(update={"rewire": 0.5})
+    assert Trainer(env, {"regions": []}).config.regions == []
+    assert Trainer(env, recipe=False).config.to_dict() == Config().to_dict()
 
 
-def test_memory_is_flat_over_thousands_of_generations():
-    settings = {
-        "population": {"size": 12},
-        "race": {"max_effort": 1},
-        "validation": {"max_episodes": 8},
-    }
+@pytest.mark.parametrize("own", [{}, {"race": {"max_effort": 1}}], ids=["adaptive", "classic"])
+def test_memory_is_flat_over_thousands_of_generations(own):
+    settings = own | {"population": {"size": 12}, "validation": {"max_episodes": 8}}
     trainer, used = (
         Trainer("CartPole-v1", settings, workers=1, env_kwargs={"max_episode_steps": 20}),
         {},

@@ -178,7 +178,8 @@ class Levels(gym.Env):
 
 @pytest.mark.parametrize("stay", [1, 10])
 def test_a_list_of_levels_is_learnt_whole_and_scored_as_a_plain_loop(stay):
-    result = Trainer(Levels, env_kwargs={"stay": stay}, workers=1).train(generations=30, target=0.9)
+    trainer = Trainer(Levels, env_kwargs={"stay": stay}, workers=1)
+    result = trainer.train(generations=1000, target=0.9)
     assert np.array_equal(
         result.test.returns, users_loop(result.champion, Levels(stay), range(100))
     )
@@ -214,14 +215,16 @@ class Corridor(gym.Env):
     ("env", "kwargs"), [(Corridor, {}), ("FrozenLake-v1", {"is_slippery": False})]
 )
 def test_a_deterministic_environment_is_played_and_reported_once(env, kwargs):
-    result = Trainer(env, SMALL, env_kwargs=kwargs, workers=1).train(generations=3)
+    trainer = Trainer(env, SMALL, env_kwargs=kwargs, workers=1)
+    result = trainer.train(generations=60)  # past a stall, which otherwise adds episodes
     assert {stats.episodes for stats in result.history} == {1}
     assert len(result.test.returns) == len(evaluate(result.champion, env).returns) == 1
 
 
 @pytest.mark.parametrize("gusts", [0.1, 0.5])
 def test_chance_that_trial_episodes_missed_is_found_later(gusts):
-    result = Trainer(Corridor(gusts), SMALL).train(generations=10, target=24.5)
+    trainer = Trainer(Corridor(gusts), SMALL)
+    result = trainer.train(generations=300, target=24.5, callback=lambda stats: stats.episodes > 1)
     assert not result.solved
     assert len(result.test.returns) == 100
     assert result.history[-1].episodes > 1

@@ -1,0 +1,67 @@
+"""Thinning, on episodes that pay for being close to a known function."""
+
+import numpy as np
+import pytest
+from reference import build, enabled, random_genome
+
+from neatgym.rollout.engine import Episodes
+from neatgym.training.budget import BudgetEnded
+from neatgym.training.champion import Champion, Validator
+from neatgym.training.seeds import EpisodeSeeds
+from neatgym.training.thinning import thinned
+
+NEEDED = {(0, 3): 2.0, (1, 3): -1.0}
+
+
+def validator(max_steps=np.inf):
+    def rollout(networks, seeds, _=None):
+        if playing.steps + len(seeds) > max_steps:
+            raise BudgetEnded("steps", Episodes.empty(len(networks), len(seeds)))
+        x = np.array([np.random.default_rng(seed).normal(size=3) for seed in seeds])
+        errors = networks.activate(x)[..., 0] - (2 * x[:, 0] - x[:, 1])
+        return Episodes(-np.abs(errors).round(3), np.ones(errors.shape, int))
+
+    playing = Validator(rollout, EpisodeSeeds(0))
+    return playing
+
+
+def champion_of(genome):
+    return validator().extend_champion(Champion(genome, 7, np.empty(0)), 32)
+
+
+@pytest.mark.parametrize(
+    ("useless", "hidden_ids"),
+    [({(2, 3): 1e-9}, []), ({(2, 3): 0.3}, []), ({(2, 4): 5.0, (4, 3): 0.01}, [4])],
+)
+def test_useless_connections_go_and_needed_ones_stay(useless, hidden_ids):
+    champion = champion_of(build(3, 1, NEEDED | useless, hidden_ids))
+    after = thinned(champion, validator())
+    assert enabled(after.genome) == NEEDED
+    assert (len(after.genome.nodes), after.generation) == (4, 7)
+    assert enabled(champion.genome) == NEEDED | useless
+
+
+@pytest.mark.parametrize("max_steps", [0, 20, 50, np.inf])
+def test_the_mean_never_falls_and_the_returns_are_the_new_networks_own(max_steps):
+    smaller = 0
+    for seed in range(15):
+        champion = champion_of(random_genome(3, 1, n_hidden=5, seed=seed))
+        after = thinned(champion, validator(max_steps))
+        assert np.array_equal(after.returns, champion_of(after.genome).returns)
+        assert after.score >= champion.score
+        assert enabled(after.genome).items() <= enabled(champion.genome).items()
+        smaller += after.genome != champion.genome
+    assert smaller or max_steps < np.inf
+
+
+@pytest.mark.parametrize("connections", [{}, {(0, 3): 2.0}, NEEDED])
+def test_a_network_with_nothing_to_spare_is_kept(connections):
+    champion = champion_of(build(3, 1, connections))
+    assert thinned(champion, validator()).genome == champion.genome
+
+
+def test_a_champion_without_returns_is_kept_and_costs_nothing():
+    champion = Champion(build(3, 1, NEEDED), 1, np.empty(0))
+    playing = validator()
+    assert thinned(champion, playing) is champion
+    assert playing.steps == 0
