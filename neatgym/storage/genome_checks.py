@@ -87,8 +87,8 @@ def _find_cycle(genes: Genes, sources: np.ndarray, targets: np.ndarray) -> list[
     n_nodes = len(genes.nodes)
     incoming_start = np.searchsorted(targets, np.arange(n_nodes + 1))
     n_outgoing = np.bincount(sources, minlength=n_nodes)
-    # On one genome, plain Python is done long before the kernel would be compiled.
-    remove_sinks = _remove_sinks.py_func if genes.size == 1 else _remove_sinks
+    # On one or two genomes, plain Python is done long before the kernel would be compiled.
+    remove_sinks = _remove_sinks.py_func if genes.size <= 2 else _remove_sinks
     remove_sinks(sources, incoming_start, n_outgoing, np.empty(n_nodes, np.int64))
     if not n_outgoing.any():
         return []
