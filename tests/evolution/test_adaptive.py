@@ -159,17 +159,17 @@ def test_without_restarts_there_is_only_ever_one_species():
 def test_a_challenger_replaces_a_leader_that_is_trapped(seed):
     def two_peaks(population):
         y = population.ask().activate([[0.0]])[:, 0, 0]
-        return np.maximum(-np.abs(y - 500), 100 - np.abs(y - 1))
+        return np.maximum(-np.abs(y - 100), 20 - np.abs(y - 1))
 
     def best_output(settings, is_done):
-        trapped = build(1, 1, {(0, 1): 0.0}, biases={1: 500.0})
+        trapped = build(1, 1, {(0, 1): 0.0}, biases={1: 100.0})
         population = Population(1, 1, settings, seed, trapped)
         return evolve_until(is_done, population, two_peaks).best.activate([0.0])[0]
 
     def is_replaced(population):
-        return population.species[0] != 0 and population.best_fitness > 99.9
+        return population.species[0] != 0 and population.best_fitness > 19.9
 
-    assert best_output(NO_RESTARTS, leader_has_stalled(2)) == pytest.approx(500, abs=1)
+    assert best_output(NO_RESTARTS, leader_has_stalled(2)) == pytest.approx(100, abs=1)
     assert best_output(None, is_replaced) == pytest.approx(1, abs=0.1)
 
 

@@ -90,8 +90,7 @@ def test_random_ranks_do_not_make_the_step_drift(n_genes):
         for _ in range(50):
             distribution = updated(distribution, lambda x: rng.random(len(x)), rng)
         changes.append(np.log(distribution.step / 1e-3))
-    # Under 1% a generation. A path that is not normalised for mirrored pairs gives more.
-    assert abs(np.mean(changes)) < 0.5
+    assert abs(np.mean(changes)) < 0.5  # 1% a generation
 
 
 def test_ties_keep_the_mean_and_widen_the_search_within_a_limit():

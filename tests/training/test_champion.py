@@ -43,7 +43,7 @@ def contender(value, race_mean):
 
 
 def validated(state):
-    """After a race whose leaders are the first three genomes of a population."""
+    """After a race whose leaders are three unrelated genomes, as a classic population has."""
     population = Population(1, 1, CLASSIC | {"population": {"size": 10}})
     leaders = Leaders(np.array([2, 0, 1]), np.array([9.0, 8.0, 7.0]), 5)
     race = RaceResult(RaceState(), np.zeros(10), np.zeros(10), np.zeros(10), leaders, steps=10)

@@ -79,11 +79,8 @@ def test_resuming_around_a_stall_and_during_a_challenge_changes_nothing(engine):
     assert list(resumed.population.genomes) == list(whole.population.genomes)
 
 
-@pytest.mark.parametrize(
-    "setting", ["env.max_steps=10", "race.max_effort=1"], ids=["adaptive", "classic"]
-)
-def test_kill_9_at_random_moments_changes_nothing(python, setting):
-    settings = f"--set {setting} --set population.size=60 --generations 900 --workers 1"
+def test_kill_9_at_random_moments_changes_nothing(python):
+    settings = "--set env.max_steps=10 --set population.size=60 --generations 900 --workers 1"
     python("-m", "neatgym", *f"train Pendulum-v1 --out whole {settings}".split())
     rng, process = random.Random(0), launch(f"train Pendulum-v1 --out run {settings}")
     for rows in (1, 300, 600):

@@ -66,8 +66,9 @@ def test_fitness_shapes_selection_but_not_the_reported_scores():
         assert np.array_equal(returns, lengths) and size >= 0
         return -lengths.mean()
 
-    history = Trainer("CartPole-v1", fitness=lazy).train(generations=10, target=None).history
-    assert history[0].mean > 20 > history[-1].mean > 0
+    history = Trainer("CartPole-v1", fitness=lazy).train(generations=60, target=None).history
+    assert history[0].mean > 20
+    assert 0 < min(stats.mean for stats in history) < 12  # the quickest fall takes about 9 steps
 
 
 def test_a_run_from_a_champion_starts_at_its_level_with_its_scaling(cartpole_run):
@@ -77,7 +78,9 @@ def test_a_run_from_a_champion_starts_at_its_level_with_its_scaling(cartpole_run
     assert np.array_equal(trainer.population.genomes[0].activate(x), ancestor.genome.activate(x))
     result = trainer.train(generations=1)
     assert np.array_equal(result.champion.preprocessor.scale, ancestor.preprocessor.scale)
-    assert result.history[0].mean > 200
+    afresh = Trainer("CartPole-v1", seed=9).train(generations=1)
+    assert result.history[0].mean > afresh.history[0].mean
+    assert result.history[0].validation > 0.9 * ancestor.test.mean > 200
 
 
 def test_a_champion_with_other_regions_than_the_recipes_can_start_a_run():
