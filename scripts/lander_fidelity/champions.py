@@ -7,10 +7,9 @@ Measures the difference in mean return for champions above 200, with and without
 
 import numpy as np
 
-from lander_fidelity.landers import BOX2D_LANDER, WIND, compiled_lander, mean_returns
+from lander_fidelity.landers import WIND, compiled_lander, mean_returns
 from neatgym import NeatPolicy, Trainer
 from neatgym.environment.factory import Arguments
-from neatgym.training.recipes import recipe_for
 
 COUNT = 20
 EPISODES = 1000
@@ -23,8 +22,7 @@ MAX_GENERATIONS = 3000
 
 def train_champion(seed: int, kwargs: Arguments, generations: int) -> NeatPolicy:
     """Train for these generations, and then on until the target is confirmed."""
-    recipe = recipe_for(BOX2D_LANDER, "compiled")
-    trainer = Trainer(compiled_lander, recipe, seed, env_kwargs=kwargs)
+    trainer = Trainer(compiled_lander, seed=seed, env_kwargs=kwargs)
     trainer.train(generations=generations)
     return trainer.train(generations=MAX_GENERATIONS, target=TARGET).champion
 

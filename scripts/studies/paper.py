@@ -1,6 +1,6 @@
 """The NEAT paper's tasks, XOR and the double pole, with its settings and with ours.
 
-Measures the evaluations to solve them, and what crossover and species add.
+Measures the evaluations to solve them, and what crossover and species add to the classic strategy.
 
     python scripts/experiments.py paper
 """
@@ -9,37 +9,21 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from support.strategies import CLASSIC
 from support.tables import print_table
 
 from neatgym import Config
 from neatgym.config import Settings
-from neatgym.training.recipes import recipe_for
 from studies.arms import Outcomes, combined, run_arms
 from studies.plots import plot_solved
 from studies.summaries import mean_text
 from studies.tasks import double_pole, xor
 
 SEEDS = 100
+COVERS = ("adaptive", "classic")
 START_DEGREES = (1, 4)  # of the long pole: in the paper, and in later work
 SLOPE = 4.9  # the paper's steep sigmoid is ours with every weight and bias this much larger
 ONE_SPECIES_THRESHOLD = 1e6  # no two genomes are this far apart
-XOR_RECIPE = {
-    "population": {"size": 24},
-    "mutation": {
-        "weight_shift": 0.9,
-        "weight_shift_stddev": 1.1,
-        "weight_reset_rate": 0.02,
-        "weight_limit": 4.5,
-        "bias_shift": 0.45,
-        "bias_shift_stddev": 0.2,
-        "step_spread": 14,
-        "add_node": 0.2,
-        "add_connection": 0.8,
-        "change_activation": 0.035,
-    },
-    "crossover": {"blend": 0.4, "blend_reach": 1.0},
-    "selection": {"pressure": 8},
-}
 
 
 def like_the_paper(output_activation: str, slope: float) -> Settings:
@@ -65,15 +49,16 @@ def like_the_paper(output_activation: str, slope: float) -> Settings:
     }
 
 
-def paper_arms(paper: Settings, recipe: Settings) -> dict[str, Config]:
+def paper_arms(paper: Settings, strategies: list[str]) -> dict[str, Config]:
     one_species = {"species": {"threshold": ONE_SPECIES_THRESHOLD}}
-    return {
-        "like the paper": combined(paper),
-        "the same, no crossover": combined(paper, {"crossover": {"rate": 0}}),
-        "the same, one species": combined(paper, one_species),
-        "defaults": Config(),
-        "best recipe": combined(recipe),
+    arms = {
+        "adaptive": Config(),
+        "classic": combined(CLASSIC),
+        "classic, like the paper": combined(CLASSIC, paper),
+        "the same, no crossover": combined(CLASSIC, paper, {"crossover": {"rate": 0}}),
+        "the same, one species": combined(CLASSIC, paper, one_species),
     }
+    return {name: arm for name, arm in arms.items() if arm.search.strategy in strategies}
 
 
 def cells(outcomes: Outcomes) -> list[str]:
@@ -86,12 +71,10 @@ def cells(outcomes: Outcomes) -> list[str]:
     return [failed, mean_text(outcomes.costs[solved], ",.0f"), f"{hidden_nodes:.1f}"]
 
 
-def run(seeds: range, out: Path) -> None:
-    xor_arms = paper_arms(like_the_paper("sigmoid", SLOPE), XOR_RECIPE)
+def run(seeds: range, strategies: list[str], out: Path) -> None:
+    xor_arms = paper_arms(like_the_paper("sigmoid", SLOPE), strategies)
     # A sigmoid output stretched to ±10 N is tanh of half the sum.
-    pole_arms = paper_arms(
-        like_the_paper("tanh", SLOPE / 2), recipe_for(double_pole.ENV_ID, "compiled")
-    )
+    pole_arms = paper_arms(like_the_paper("tanh", SLOPE / 2), strategies)
     panels = {"XOR": run_arms(xor.solve_xor, xor_arms, seeds)}
     for degrees in START_DEGREES:
         task = partial(double_pole.solve_double_pole, start_degrees=degrees)

@@ -46,7 +46,7 @@ def _draw_solved(ax: Axes, results: Mapping[str, Outcomes], budget: float) -> No
 def plot_solved(
     panels: Mapping[str, Mapping[str, Outcomes]], unit: str, budget: float, path: Path
 ) -> None:
-    """The share of runs solved against their cost: a panel for each task, a curve for each arm."""
+    """The share of runs solved against their cost: a curve for each arm of each panel."""
     width = max(MIN_WIDTH, PANEL_WIDTH * len(panels))
     figure = Figure((width, SOLVED_HEIGHT), layout="constrained")
     axes = figure.subplots(1, len(panels), squeeze=False, sharey=True)[0]
@@ -55,7 +55,7 @@ def plot_solved(
         ax.set(title=title, ylim=SHARE_LIMITS)
         log_x(ax, unit)
     axes[0].set_ylabel("share of runs solved")
-    handles, labels = axes[0].get_legend_handles_labels()
+    handles, labels = axes[-1].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=3, fontsize=9)
     figure.savefig(path, dpi=DPI)
 

@@ -1,4 +1,4 @@
-"""Both ways to inherit unmatched genes, with everything else at its default.
+"""Both ways to inherit unmatched genes in the classic strategy, with all else at its default.
 
 Measures the cost to solve three tasks when a child takes disjoint and excess genes from the
 fitter parent, and when it takes them from either at random. It draws no figure.
@@ -9,6 +9,7 @@ fitter parent, and when it takes them from either at random. It draws no figure.
 from functools import partial
 from pathlib import Path
 
+from support.strategies import CLASSIC
 from support.tables import print_table
 
 from studies.arms import combined, run_arms
@@ -18,6 +19,7 @@ from studies.tasks.mountain_car import solve_mountain_car
 from studies.tasks.xor import solve_xor
 
 SEEDS = 50
+COVERS = ("classic",)
 MODES = ("fitter", "random")
 TASKS = {
     "XOR, evaluations": solve_xor,
@@ -26,8 +28,8 @@ TASKS = {
 }
 
 
-def run(seeds: range, out: Path) -> None:
-    arms = {mode: combined({"crossover": {"unmatched": mode}}) for mode in MODES}
+def run(seeds: range, strategies: list[str], out: Path) -> None:
+    arms = {mode: combined(CLASSIC, {"crossover": {"unmatched": mode}}) for mode in MODES}
     rows = []
     for title, task in TASKS.items():
         results = run_arms(task, arms, seeds)

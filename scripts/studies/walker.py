@@ -16,11 +16,12 @@ from neatgym.storage.run_folder import unused_folder
 from studies.plots import plot_validation
 
 SEEDS = 1
+COVERS = ("adaptive",)
 SECONDS = 1200
 ARMS = {"regions": None, "no regions": {"regions": []}}
 
 
-def run(seeds: range, out: Path) -> None:
+def run(seeds: range, strategies: list[str], out: Path) -> None:
     rows = []
     histories = {}
     for name, settings in ARMS.items():

@@ -1,6 +1,7 @@
 """The double pole with velocities, for the experiments `paper` and `unmatched`."""
 
 from neatgym import Config, Trainer
+from neatgym.storage.metrics import Stats
 from studies.arms import UNSOLVED, Outcome
 
 ENV_ID = "neatgym/DoublePole-v0"
@@ -8,6 +9,7 @@ ENV_ID = "neatgym/DoublePole-v0"
 BALANCED_STEPS = 100_000
 MAX_EVALUATIONS = 60_000
 CONFIRMING_EVALUATIONS = 1
+THINNING_EVALUATIONS = 5  # the most that the adaptive strategy spends on pruning the solution
 
 
 def solve_double_pole(config: Config, seed: int, start_degrees: float) -> Outcome:
@@ -16,11 +18,17 @@ def solve_double_pole(config: Config, seed: int, start_degrees: float) -> Outcom
     Each generation counts its population, and the most that validation could add.
     """
     config = config.updated({"env": {"deterministic": True}})
-    generation_cost = config.population.size + config.validation.candidates
+    evaluations = CONFIRMING_EVALUATIONS + (THINNING_EVALUATIONS if config.is_adaptive else 0)
+
+    def is_over_budget(stats: Stats) -> bool:
+        nonlocal evaluations
+        evaluations += sum(stats.species_sizes.values()) + config.validation.candidates
+        return evaluations > MAX_EVALUATIONS
+
     trainer = Trainer(
         ENV_ID, config, seed, workers=1, env_kwargs={"start_degrees": start_degrees}, recipe=False
     )
-    result = trainer.train(generations=MAX_EVALUATIONS // generation_cost, target=BALANCED_STEPS)
-    evaluations = result.generations * generation_cost + CONFIRMING_EVALUATIONS
+    result = trainer.train(MAX_EVALUATIONS, target=BALANCED_STEPS, callback=is_over_budget)
     hidden_nodes, _ = result.champion.genome.size
-    return Outcome(evaluations if result.solved else UNSOLVED, hidden_nodes)
+    is_solved = result.solved and evaluations <= MAX_EVALUATIONS
+    return Outcome(evaluations if is_solved else UNSOLVED, hidden_nodes)

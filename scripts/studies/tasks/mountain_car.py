@@ -1,4 +1,4 @@
-"""MountainCar with no recipe, for the experiment `unmatched`."""
+"""MountainCar, for the experiment `unmatched`."""
 
 from neatgym import Config, Trainer
 from studies.arms import UNSOLVED, Outcome
@@ -8,6 +8,6 @@ MAX_STEPS = 50_000_000
 
 def solve_mountain_car(config: Config, seed: int) -> Outcome:
     """Solved when the trainer confirms the registered threshold. The score is the test's mean."""
-    trainer = Trainer("MountainCar-v0", config, seed, workers=1, recipe=False)
+    trainer = Trainer("MountainCar-v0", config, seed, workers=1)
     result = trainer.train(steps=MAX_STEPS)
     return Outcome(result.env_steps if result.solved else UNSOLVED, result.test.mean)

@@ -13,13 +13,18 @@ THRESHOLD = 0.5  # a greater output means 1
 MAX_EVALUATIONS = 60_000
 
 
-def solve_xor(config: Config, seed: int) -> Outcome:
-    """Solved when a network is right on all four inputs. The score is its hidden nodes."""
+def solve_xor(config: Config, seed: int, clip: bool = False) -> Outcome:
+    """Solved when a network is right on all four inputs. The score is its hidden nodes.
+
+    With `clip`, outputs are clipped to [0, 1] before scoring, which makes wide plateaus.
+    """
     population = Population(2, 1, config, seed)
     size = len(population)
     for evaluations in range(size, MAX_EVALUATIONS + 1, size):
         networks = population.ask()
         outputs = networks.activate(INPUTS)[..., 0]
+        if clip:
+            outputs = outputs.clip(0, 1)
         is_right = ((outputs > THRESHOLD) == TARGETS).all(axis=1)
         if is_right.any():
             hidden_nodes, _ = networks.sizes()
