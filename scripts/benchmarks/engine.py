@@ -1,6 +1,6 @@
 """Gymnasium engine, against a bare loop running on each core at once.
 
-Measures steps a second with no recipe on seed 0, with local workers and on a local Dask cluster.
+Measures steps a second with no regions on seed 0, with local workers and on a local Dask cluster.
 The cost of a step depends on the actions, so the bare loop runs both with random actions and with
 those of the run's own genomes.
 

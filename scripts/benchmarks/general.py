@@ -1,6 +1,6 @@
-"""With no recipe: train to a goal for at most 180 s, then score once on fresh episodes.
+"""Train to a goal for at most 180 s, then score once on fresh episodes.
 
-Measures what the default settings reach on environments that they were not tuned to.
+Measures what the default settings reach on toy text and small MuJoCo tasks.
 
     python scripts/benchmark.py general
 """
@@ -32,7 +32,7 @@ MAX_SEEDS = 2
 def run(seeds: range) -> None:
     for task in TASKS:
         for seed in seeds[:MAX_SEEDS]:
-            trainer = Trainer(task.env_id, seed=seed, recipe=False)
+            trainer = Trainer(task.env_id, seed=seed)
             result = trainer.train(seconds=MAX_SECONDS, target=task.goal)
             scores = evaluate(result.champion, episodes=task.test_episodes)
             print_result(

@@ -34,7 +34,7 @@ def run_megabytes() -> dict[int, float]:
             megabytes[stats.generation] = psutil.Process().memory_info().rss / MEGABYTE
 
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(CARTPOLE, ONE_ROUND, out=folder, recipe=False)
+        trainer = Trainer(CARTPOLE, ONE_ROUND, out=folder)
         trainer.train(LAST_GENERATION, target=None, callback=record)
     return megabytes
 

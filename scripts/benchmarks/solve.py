@@ -22,6 +22,7 @@ from neatgym.rollout.gymnasium.pools import core_count
 from neatgym.storage.metrics import Stats
 
 MAX_SECONDS = 180
+MAX_STEPS = {"compiled": 200_000_000, "gymnasium": 2_000_000}  # of a command; then it has failed
 MIN_VALIDATION = 180  # a champion with a lower validation score is not checked
 SEEDS_FOR_EACH_CHECK = 10**6
 
@@ -46,29 +47,44 @@ def first_solution(seed: int) -> Cost:
 
 
 def median_and_worst(values: Sequence[float], unit: str = "") -> str:
-    return f"median {compact(np.median(values))}{unit}, worst {compact(max(values))}{unit}"
+    """A run that failed has an infinite cost."""
+    median, worst = (
+        compact(value) + unit if math.isfinite(value) else "over budget"
+        for value in (np.median(values), max(values))
+    )
+    return f"median {median}, worst {worst}"
 
 
-def against_peer(seconds: Sequence[float], peer_seconds: float) -> str:
-    return f"{median_and_worst(seconds, ' s')}: {peer_seconds / np.median(seconds):.1f}x"
+def against_peer(seconds: Sequence[float], peer_seconds: float | None) -> str:
+    ratio = f": {peer_seconds / np.median(seconds):.1f}x" if peer_seconds else ""
+    return median_and_worst(seconds, " s") + ratio
 
 
-def print_costs(label: str, costs: Sequence[Cost], peer_seconds: float) -> None:
+def print_costs(label: str, costs: Sequence[Cost], peer_seconds: float | None) -> None:
     seconds, steps = zip(*costs)
     print_result(label, f"{against_peer(seconds, peer_seconds)}; steps {median_and_worst(steps)}")
 
 
-def time_command(engine: str, seeds: range, peer_seconds: float) -> None:
+def time_command(engine: str, seeds: range, steps: int, peer_seconds: float | None = None) -> None:
+    command = ("train", LANDER, "--engine", engine)
+    run_neatgym(*command, "--generations", 1, "--test-episodes", 1)  # fills numba's cache
     processes = [
-        run_neatgym("train", LANDER, "--engine", engine, "--seed", seed, "--json") for seed in seeds
+        run_neatgym(*command, "--steps", steps, "--seed", seed, "--json") for seed in seeds
     ]
     results = [json.loads(process.output) for process in processes]
-    costs = [Cost(result["search_seconds"], result["env_steps"]) for result in results]
-    solved = [result for result in results if result["solved"]]
-    print_costs(f"{engine}, until confirmed ({len(solved)} of {len(seeds)})", costs, peer_seconds)
+    costs = [
+        Cost(result["search_seconds"], result["env_steps"]) if result["solved"] else UNSOLVED
+        for result in results
+    ]
+    solved = sum(result["solved"] for result in results)
+    label = f"{LANDER}, {engine}"
+    print_costs(f"{label}, until confirmed ({solved} of {len(seeds)})", costs, peer_seconds)
     print_result(
-        f"{engine}, whole process with the test",
+        f"{label}, whole process with the test",
         against_peer([process.seconds for process in processes], peer_seconds),
+    )
+    print_result(
+        f"{label}, connections", median_and_worst([result["connections"] for result in results])
     )
 
 
@@ -80,7 +96,6 @@ def run(seeds: range) -> None:
         f"neat-python, {goal}",
         f"{median_and_worst(seconds, ' s')}; steps {median_and_worst(steps)}",
     )
-    run_neatgym("train", LANDER, "--generations", 1)  # fills numba's cache
     print_costs(f"compiled, {goal}", [first_solution(seed) for seed in seeds], peer_seconds)
-    for engine in ("compiled", "gymnasium"):
-        time_command(engine, seeds, peer_seconds)
+    for engine, max_steps in MAX_STEPS.items():
+        time_command(engine, seeds, max_steps, peer_seconds)

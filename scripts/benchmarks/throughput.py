@@ -5,7 +5,7 @@ from collections.abc import Callable
 from neatgym import Trainer
 from neatgym.storage.metrics import Stats
 
-_MAX_SECONDS = 3600  # replaces the recipe's budget, which could end the run too early
+_MAX_SECONDS = 3600  # replaces the default budget, which could end the run too early
 
 
 class _Measured(Exception):

@@ -1,5 +1,7 @@
 """The environments and settings that several benchmarks use."""
 
+from support.strategies import CLASSIC
+
 CARTPOLE = "CartPole-v1"
 PENDULUM = "Pendulum-v1"
 LANDER = "LunarLander-v3"
@@ -8,4 +10,4 @@ LANDER_OUTPUTS = 4
 LANDER_THRESHOLD = 200
 
 # Every genome plays two episodes and no more, so that thousands of generations pass quickly.
-ONE_ROUND = {"race": {"schedule": [[1, 2]], "max_effort": 1}}
+ONE_ROUND = CLASSIC | {"race": {"schedule": [[1, 2]], "max_effort": 1}}

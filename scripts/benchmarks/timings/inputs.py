@@ -37,7 +37,7 @@ def write_inputs() -> None:
     NeatPolicy.load(file_of(CARTPOLE)).save(SMALL.champion)
     Trainer(LANDER, WIDE_NETWORK).train(generations=1).champion.save(LARGE.champion)
     for folder, generations in RUN_GENERATIONS.items():
-        Trainer(CARTPOLE, ONE_ROUND, out=folder, recipe=False).train(generations, target=None)
+        Trainer(CARTPOLE, ONE_ROUND, out=folder).train(generations, target=None)
 
 
 def in_both_sizes(*templates: str) -> list[list[str]]:
