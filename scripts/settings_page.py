@@ -3,10 +3,16 @@
 import json
 from pathlib import Path
 
-from neatgym.config import Config, Region
+from neatgym.config import CLASSIC_SECTIONS, Config, Region
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 MARK = "<!-- Everything below is written by scripts/settings_page.py. -->\n"
+MAIN = "\n## Main settings\n"
+CLASSIC = """
+## Classic settings
+
+Only [the classic strategy](search.md#the-classic-strategy) reads these.
+"""
 
 
 def default(field):
@@ -19,14 +25,24 @@ def table(heading, schema):
         for name, field in schema.model_fields.items()
     ]
     return "\n".join(
-        [f"\n## `{heading}`\n", "| Key | Default | Meaning |", "|---|---|---|", *rows, ""]
+        [f"\n### `{heading}`\n", "| Key | Default | Meaning |", "|---|---|---|", *rows, ""]
+    )
+
+
+def tables(names):
+    defaults = Config()
+    return "".join(
+        table("[[regions]]", Region)
+        if name == "regions"
+        else table(f"[{name}]", type(getattr(defaults, name)))
+        for name in names
     )
 
 
 def page():
-    sections = {f"[{name}]": type(value) for name, value in Config() if name != "regions"}
-    tables = (table(*item) for item in (sections | {"[[regions]]": Region}).items())
-    return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "".join(tables)
+    main = [name for name in Config.model_fields if name not in CLASSIC_SECTIONS]
+    introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
+    return introduction + MARK + MAIN + tables(main) + CLASSIC + tables(CLASSIC_SECTIONS)
 
 
 if __name__ == "__main__":
