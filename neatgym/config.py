@@ -57,7 +57,8 @@ class PopulationSettings(Schema):
 
 class NetworkSettings(Schema):
     hidden_activation: Literal["auto"] | Activation = _setting(
-        "auto", "Of a new node that has no region. Auto is gaussian and tanh, or tanh for classic."
+        "auto",
+        "Of a new node that has no region. Auto: gaussian, tanh and relu; for classic, tanh.",
     )
     output_activation: Activation = _setting("linear", "Of every output.")
     input_gain: Positive = _setting(1.5, "Typical size of an input after scaling.")

@@ -27,6 +27,7 @@ from neatgym.storage.population_file import (
 )
 
 MAX_INPUTS = 100_000  # and outputs
+_MAX_PATIENCE = 100
 
 
 class _Genomes(Sequence[Genome]):
@@ -181,9 +182,11 @@ class Population:
                 fitness.
             cost: Of scoring the generation, such as its steps. The adaptive strategy divides the
                 cost between species. The default is the number of genomes.
+            patience: From 1 to 100. The adaptive strategy waits this many times as long before
+                it takes a species to have stalled.
 
         Raises:
-            InputError: If an argument has another shape.
+            InputError: If an argument has another shape, or is out of range.
             RunError: If no fitness is finite.
         """
         state = self._state
@@ -193,12 +196,14 @@ class Population:
         scores = self._one_per_genome("fitness", fitness, np.float64)
         stages = self._one_per_genome("stage", stage, np.int64)
         require_finite(scores, generation)
+        cost = len(self) if cost is None else whole_number("cost", cost, 0)
+        if not 1 <= patience <= _MAX_PATIENCE:
+            raise InputError(f"patience must be from 1 to {_MAX_PATIENCE}, not {patience!r}.")
 
         rng = _generation_rng(state.seed, generation)
         order, rank = ranking(scores, stages, rng)
         strategy = state.strategy
         if isinstance(strategy, Adaptive):
-            cost = len(self) if cost is None else whole_number("cost", cost, 0)
             strategy = strategy.after(scores, rank, cost, patience, rng)
         else:
             strategy = strategy.after(scores, order, rank, generation, rng)

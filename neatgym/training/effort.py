@@ -4,16 +4,20 @@ A generation starts small, and grows each time that its species stalls: more epi
 noise away, and more samples smooth a rugged landscape.
 """
 
+import math
+
 from neatgym.evolution.population import Population
 
-# Compiled episodes are cheap and fill vector lanes. Each of Gymnasium's has to count.
-_SAMPLES = {"compiled": 24, "gymnasium": 16}
+_SAMPLES = {"compiled": 24, "gymnasium": 20}
 _DETERMINISTIC_SAMPLES = 16
 _SAMPLE_GROWTH = 1.3
 _MOST_SAMPLE_GROWTH = 8.0
-_EPISODE_GROWTH = 1.5
-_MOST_EPISODE_GROWTH = 32.0
+# Compiled episodes are cheap and fill vector lanes. Each of Gymnasium's has to count.
+_EPISODES = {"compiled": 4, "gymnasium": 1}
+_EPISODE_GROWTH = {"compiled": 2.0, "gymnasium": 1.5}
+_MOST_EPISODE_GROWTH = 64.0
 _MOST_STALLS = 100
+_MOST_PATIENCE = 4.0
 
 
 def fit_population(population: Population, engine: str, deterministic: bool) -> None:
@@ -26,14 +30,14 @@ def fit_population(population: Population, engine: str, deterministic: bool) -> 
     population.resize(adaptive.n_means + 2 * int(samples * growth / 2))
 
 
-def episode_factor(stalls: int) -> float:
-    return min(_EPISODE_GROWTH ** min(stalls, _MOST_STALLS), _MOST_EPISODE_GROWTH)
+def episodes_for(engine: str, stalls: int) -> int:
+    """For each genome."""
+    growth = min(_EPISODE_GROWTH[engine] ** min(stalls, _MOST_STALLS), _MOST_EPISODE_GROWTH)
+    return round(_EPISODES[engine] * growth)
 
 
-_PATIENCE_POWER = 0.5
-_MOST_PATIENCE = 4.0
-
-
-def patience(episode_steps: float, step_limit: int) -> float:
-    """Generations of short episodes cost little, so it takes more of them to call a stall."""
-    return min(max(step_limit / episode_steps, 1.0) ** _PATIENCE_POWER, _MOST_PATIENCE)
+def patience_for(episode_steps: float, step_limit: int, deterministic: bool) -> float:
+    """Noise hides slow progress, and where episodes are short it costs little to wait for it."""
+    if deterministic:
+        return 1.0
+    return min(math.sqrt(max(step_limit / episode_steps, 1.0)), _MOST_PATIENCE)

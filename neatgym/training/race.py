@@ -16,7 +16,7 @@ from neatgym.evolution.selection import ranking
 from neatgym.network.networks import Networks
 from neatgym.rollout.engine import Episodes
 from neatgym.training.budget import BudgetEnded, Rollout
-from neatgym.training.effort import episode_factor
+from neatgym.training.effort import episodes_for
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 
 # From a genome's returns, its episodes' lengths and its size, to what selection uses.
@@ -27,7 +27,6 @@ DEFAULT_SCHEDULES: dict[str, Schedule] = {
     "compiled": [(1.0, 8), (0.2, 16)],
     "gymnasium": [(1.0, 1), (0.25, 1), (0.08, 3)],
 }
-_ADAPTIVE_EPISODES = {"compiled": 8, "gymnasium": 1}  # before the first stall
 _EFFORT_RATE = 0.15  # the most by which the logarithm of the effort follows one generation
 _SPARE_GENES = 30  # as in the description of `race.size_slack`
 
@@ -79,8 +78,7 @@ def schedule_for(
     if deterministic:
         return [(1.0, 1)]
     if population.adaptive:
-        factor = episode_factor(population.adaptive.stalls)
-        return [(1.0, round(_ADAPTIVE_EPISODES[engine] * factor))]
+        return [(1.0, episodes_for(engine, population.adaptive.stalls))]
     own = population.config.race.schedule
     return own if own_applies and not isinstance(own, str) else DEFAULT_SCHEDULES[engine]
 

@@ -39,9 +39,7 @@ def describe_generation(
         generation=population.generation + 1,
         env_steps=counters.env_steps,
         search_seconds=counters.search_seconds,
-        best=float(
-            race.leaders.means[0] if not population.adaptive else finite.max(initial=-np.inf)
-        ),
+        best=float(finite.max(initial=-np.inf) if population.adaptive else race.leaders.means[0]),
         mean=float(finite.mean()) if len(finite) else np.nan,
         validation=champion.score,
         species=len(species),

@@ -21,7 +21,7 @@ from neatgym.training.champion import (
     validation_episodes,
 )
 from neatgym.training.display import Display
-from neatgym.training.effort import fit_population, patience
+from neatgym.training.effort import fit_population, patience_for
 from neatgym.training.judging import Judge
 from neatgym.training.race import Fitness, RaceUnfinished, run_race, schedule_for
 from neatgym.training.recorder import Recorder, describe_generation
@@ -156,14 +156,10 @@ class Search:
 
         counters = state.counters.plus(judge.spent())
         stats = describe_generation(state, race, validation, counters)
+        patience = patience_for(race.state.leader_steps, engines.limit.steps, before.deterministic)
         with signals.deferred():
             self._recorder.log(stats)
-            population.tell(
-                race.fitness,
-                race.stage,
-                race.steps,
-                patience(race.state.leader_steps, engines.limit.steps),
-            )
+            population.tell(race.fitness, race.stage, race.steps, patience)
             self._charge(judge.spent())
             state.progress = progress
             state.limit = engines.limit

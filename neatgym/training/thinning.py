@@ -10,14 +10,18 @@ from neatgym.evolution.genome import Genome
 from neatgym.training.budget import BudgetEnded
 from neatgym.training.champion import Champion, Validator
 
-_SLACK = 1
 _TRIALS = 5
 _FIRST_LOOK = 4  # a trial first plays one in this many of the episodes
 _CLEAR_LOSS = 1.0  # standard errors
+_MOST_LOSS = 0.005  # of the mean return
 
 
 def thinned(champion: Champion, validator: Validator) -> Champion:
-    """The smallest network that a bisection finds whose mean return is no lower."""
+    """The smallest network that a bisection finds whose mean return is no lower.
+
+    The champion was picked on these very episodes, so a slight loss, within one standard error,
+    counts as none.
+    """
     if not math.isfinite(champion.score):
         return champion
     genome = champion.genome
@@ -54,19 +58,11 @@ def _influence(genome: Genome) -> np.ndarray:
 def _returns_if_no_worse(
     trial: Genome, before: np.ndarray, validator: Validator
 ) -> np.ndarray | None:
+    tolerance = min(before.std() / math.sqrt(len(before)), _MOST_LOSS * abs(before.mean()))
     count = math.ceil(len(before) / _FIRST_LOOK)
     returns = validator.extend(trial.network, np.empty((1, 0)), count)
     gains = returns[0] - before[:count]
-    if (
-        gains.mean()
-        + _SLACK * before.std() / math.sqrt(len(before))
-        + _CLEAR_LOSS * gains.std() / math.sqrt(count)
-        < 0
-    ):
+    if gains.mean() + _CLEAR_LOSS * gains.std() / math.sqrt(count) < -tolerance:
         return None
     returns = validator.extend(trial.network, returns, len(before))[0]
-    return (
-        returns
-        if returns.mean() >= before.mean() - _SLACK * before.std() / math.sqrt(len(before))
-        else None
-    )
+    return returns if returns.mean() >= before.mean() - tolerance else None

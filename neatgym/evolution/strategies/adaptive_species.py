@@ -14,7 +14,7 @@ from neatgym.evolution.strategies.structure import (
     Layout,
     hidden_regions,
     with_new_nodes,
-    without_idle_nodes,
+    without_idle_genes,
 )
 from neatgym.network.genes import NO_REGION, Genes
 
@@ -23,17 +23,19 @@ _WINDOW = 12.0
 _WINDOW_A_VALUE = 0.25
 _MOST_VALUES = 200
 _WINDOW_GROWTH = 1.2
-_SHRINK = 0.03
-_MOST_SHRINK = 0.1
 _MOST_STALLS = 16
 _CLEAR_GAIN = 0.5  # standard errors, from the first half of the window to the second
 _WORTHWHILE_GAIN = 0.02  # of all that the species has gained
 
+# Values are pulled towards 0 by this share of a random step, for each stall. Those that selection
+# does not hold up end near 0, and then go.
+_SHRINK = 0.03
+_MOST_SHRINK = 0.1
 _FEWEST_NEW_NODES = 2
-_IDLE = 0.5  # standard deviations: weights nearer to 0 than this do nothing but add noise
-# Standard deviations after growth, in units of `Layout.scales`
-_OLD_VALUE_STEP = 0.1  # at least
-_HELD_STEP = 0.01
+_IDLE = 0.25  # standard deviations: weights nearer to 0 than this do nothing but add noise
+# Standard deviations, in units of `Layout.scales`
+_HELD_STEP = 0.01  # outside the region that a challenger begins afresh
+_OLD_VALUE_STEP = 0.1  # at least, after growth
 _NEW_INPUT_STEP = 0.5
 _NEW_OUTPUT_STEP = 0.25  # times the size of the old values
 
@@ -77,11 +79,10 @@ class AdaptiveSpecies:
     ) -> Self:
         """After the samples of `noise` got these ranks, and its genomes this fitness."""
         level = float(np.sort(fitness)[len(fitness) // 2 :].mean())
+        shrink = min(_SHRINK * self.stalls, _MOST_SHRINK)
         return replace(
             self,
-            distribution=self.distribution.updated(
-                noise, rank, min(_SHRINK * self.stalls, _MOST_SHRINK)
-            ),
+            distribution=self.distribution.updated(noise, rank, shrink),
             levels=(*self.levels, level)[-2 * self._half_window(patience) :],
             first_level=level if self.first_level is None else self.first_level,
             cost=self.cost + cost,
@@ -110,16 +111,20 @@ class AdaptiveSpecies:
         )
 
     def has_improved(self) -> bool:
-        """Since it stalled last."""
-        return (
-            self.stall_level is None or self._level() > self.stall_level + self._worthwhile_gain()
-        )
+        """Since an earlier stall."""
+        if self.stall_level is None:
+            return False
+        return self._level() > self.stall_level + self._worthwhile_gain()
+
+    def gain_at_stall(self) -> float:
+        """From its first generation to where it stalled last."""
+        return abs((self.stall_level or 0.0) - (self.first_level or 0.0))
 
     def grown(self, config: Config, tracker: InnovationTracker, rng: np.random.Generator) -> Self:
-        """After a stall: idle hidden nodes go, and the number of the others doubles."""
+        """After a stall: idle genes go, and the number of hidden nodes doubles."""
         old = self.distribution
         noise = self.layout.genomes(_IDLE * old.deviations[None])
-        genes = without_idle_nodes(self.mean_genome, noise)
+        genes = without_idle_genes(self.mean_genome, noise)
         genes = with_new_nodes(genes, _regions_to_grow(genes, config), config, tracker, rng)
         layout = Layout(genes)
         mean = layout.values()

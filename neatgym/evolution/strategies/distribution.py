@@ -69,7 +69,10 @@ class Distribution:
         return samples[:count]
 
     def updated(self, noise: np.ndarray, rank: np.ndarray, shrink: float = 0.0) -> Self:
-        """After the samples of `noise` got these ranks. Higher is better, and equal is a tie."""
+        """After the samples of `noise` got these ranks. Higher is better, and equal is a tie.
+
+        The mean moves towards 0 by `shrink` times what random ranks would move it.
+        """
         weights = np.zeros(2 * len(noise))
         weights[: len(rank)] = _selection_weights(rank)
         signed = weights[0::2] - weights[1::2]

@@ -7,10 +7,9 @@ from neatgym.evolution.innovations import InnovationTracker
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
 
-_DROP = 1
 _MAX_FAN = 32  # connections into, and out of, a new node
-# A monotonic function makes thresholds, and a bump makes bands and exclusive-ors.
-_MIXED_ACTIVATIONS = ("gaussian", "tanh")
+# New nodes take these in turn: for bands, for thresholds and for bends.
+_MIXED_ACTIVATIONS = ("gaussian", "tanh", "relu")
 _MOST_INPUT_GAIN = 3.0  # a new node's weights are log-uniform in size, from 1 to this
 
 
@@ -131,15 +130,17 @@ def with_region_cleared(genes: Genes, region: int) -> Genes:
     return cleared
 
 
-def without_idle_nodes(genes: Genes, noise: Genes) -> Genes:
-    """Without the hidden nodes whose outgoing weights are all smaller than those in `noise`."""
+def without_idle_genes(genes: Genes, noise: Genes) -> Genes:
+    """Without the weights smaller than those in `noise`, and the hidden nodes that feed nothing.
+
+    A node gets no new connections later, so outputs keep those that come from inputs.
+    """
+    genes = genes.one(0)
     connections = genes.connections
+    n_fixed = genes.n_inputs + genes.n_outputs
+    is_direct = (connections["source"] < n_fixed) & (connections["target"] < n_fixed)
     matters = np.abs(connections["weight"]) >= noise.connections["weight"]
-    kept = np.arange(len(genes.nodes)) < genes.n_inputs + genes.n_outputs
+    connections["enabled"] = matters | is_direct
+    kept = np.arange(len(genes.nodes)) < n_fixed
     kept[connections["source"][matters]] = True
-    if _DROP:
-        genes = genes.one(0)
-        genes.connections["enabled"] = (
-            np.abs(connections["weight"]) >= _DROP * noise.connections["weight"]
-        )
     return genes.with_nodes(kept)
