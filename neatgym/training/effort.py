@@ -13,9 +13,9 @@ _DETERMINISTIC_SAMPLES = 16
 _SAMPLE_GROWTH = 1.3
 _MOST_SAMPLE_GROWTH = 8.0
 # Compiled episodes are cheap and fill vector lanes. Each of Gymnasium's has to count.
-_EPISODES = {"compiled": 4, "gymnasium": 1}
+_EPISODES = {"compiled": 8, "gymnasium": 1}
 _EPISODE_GROWTH = {"compiled": 2.0, "gymnasium": 1.5}
-_MOST_EPISODE_GROWTH = 64.0
+_MOST_EPISODE_GROWTH = 32.0
 _MOST_STALLS = 100
 _MOST_PATIENCE = 4.0
 
