@@ -104,7 +104,8 @@ def _adaptive_to_stored(adaptive: Adaptive) -> StoredAdaptive:
         leads=adaptive.leads,
     )
     factors = [one.distribution.factor for one in adaptive.species]
-    return StoredAdaptive(header, factors, [one.distribution.path for one in adaptive.species])
+    paths = [one.distribution.path for one in adaptive.species]
+    return StoredAdaptive(header, factors, paths, [one.average for one in adaptive.species])
 
 
 def _adaptive_species_from_stored(
@@ -123,6 +124,7 @@ def _adaptive_species_from_stored(
                 structure=genes,
                 layout=layout,
                 distribution=distribution,
+                average=stored.averages[index],
                 stalls=header.stalls,
                 levels=header.levels,
                 first_level=header.first_level,

@@ -6,7 +6,7 @@ A document has a JSON header under "population", and these arrays:
   strategy, the mean of each species, laid out as `Genes` is.
   A node's activation is an index into the header's list of names.
 - The same four with the prefix "best_": the best genome, once there is one.
-- factor_0, path_0 and so on (adaptive): the shape of each species' distribution.
+- factor_0, path_0, average_0 and so on (adaptive): the rest of each species' distribution.
 - species, member_of (classic): a row for each species, and each genome's row.
 - innovations, splits: int64 (n, 2). Each row has a pair of node ids, as target * 2**32 + source,
   and the innovation number of their connection or the id of the node that splits it.
@@ -97,6 +97,7 @@ class StoredAdaptive(NamedTuple):
     header: AdaptiveHeader
     factors: list[np.ndarray]
     paths: list[np.ndarray]
+    averages: list[np.ndarray]
 
 
 class StoredSpecies(NamedTuple):
@@ -152,6 +153,7 @@ def population_to_document(population: StoredPopulation) -> Document:
         adaptive = species.header
         arrays = {f"factor_{index}": factor for index, factor in enumerate(species.factors)}
         arrays |= {f"path_{index}": path for index, path in enumerate(species.paths)}
+        arrays |= {f"average_{index}": values for index, values in enumerate(species.averages)}
     else:
         classic = _ClassicHeader(threshold=species.threshold, next_species=species.next_id)
         arrays = {"species": _species_table(species), "member_of": species.member_of}
@@ -294,17 +296,24 @@ class _ArrayReader:
             raise InputError(f"{self._origin}: its species do not match its genomes.")
         means = self.genes(prefix="", size=len(header.species))
         n_values = np.diff(means.connection_start) + np.diff(means.node_start) - means.n_inputs
-        stored = StoredAdaptive(header, [], [])
+        stored = StoredAdaptive(header, [], [], [])
         for index, count in enumerate(n_values):
             block = np.shape(self._arrays.get(f"path_{index}", ()))[-1:]
             path = self._array(f"path_{index}", np.float64, block)
             factor = self._array(f"factor_{index}", np.float64, block * 2)
-            if len(factor) != len(path) or path.size < count:
+            average = self._array(f"average_{index}", np.float64)
+            if (
+                len(factor) != len(path)
+                or path.size < count
+                or len(average) != count
+                or not np.isfinite(average).all()
+            ):
                 raise InputError(f"{self._origin}: a distribution does not match its species.")
             is_bounded = all((np.abs(array) <= _MAX_SCALE).all() for array in (path, factor))
             if not (is_bounded and factor.any(axis=2).all()):
                 raise InputError(f"{self._origin}: a distribution is out of range.")
             stored.paths.append(path)
+            stored.averages.append(average)
             stored.factors.append(factor)
         return means, stored
 

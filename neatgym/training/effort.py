@@ -8,7 +8,8 @@ import math
 
 from neatgym.evolution.population import Population
 
-_SAMPLES = {"compiled": 24, "gymnasium": 20}
+# On a single episode, few samples would fit the mean to that one episode.
+_SAMPLES = {"compiled": 24, "gymnasium": 32}
 _DETERMINISTIC_SAMPLES = 16
 _SAMPLE_GROWTH = 1.3
 _MOST_SAMPLE_GROWTH = 8.0

@@ -17,12 +17,13 @@ MIN_EPISODES = 16
 _FIRST_ROUND = 16  # contenders first play one in this many of the episodes
 # Halving plays about this many times the episodes of its winner, with the champion's.
 _COST = 4
+_THINNING_COST = 3
 _CLEAR = 2.0  # standard errors
 
 
-def expected_steps(episodes: int, episode_steps: float) -> float:
+def expected_steps(episodes: int, episode_steps: float, with_thinning: bool) -> float:
     """What a last round of this many episodes should be left."""
-    return _COST * episodes * episode_steps
+    return (_COST + with_thinning * _THINNING_COST) * episodes * episode_steps
 
 
 def last_round(

@@ -245,7 +245,8 @@ class Search:
         budget = state.config.budget
         counters = state.counters
         episode_steps = state.progress.race.leader_steps or math.inf
-        steps = last_round.expected_steps(self._last_round_episodes(), episode_steps)
+        episodes = self._last_round_episodes()
+        steps = last_round.expected_steps(episodes, episode_steps, state.config.is_adaptive)
         # Its few episodes at a time keep workers and lanes about half as busy as a race does.
         seconds = (
             2 * steps * counters.search_seconds / counters.env_steps

@@ -2,8 +2,9 @@
 
 One species at a time, the active one, has the generation. That is the leader, until it stalls.
 The leader then grows, and rests while fresh species try to beat it, for about as long as its own
-last stretch took. A generation is laid out as the mean of each species, followed by samples of the
-active one. So a challenger is compared with the leader on the same episodes.
+last stretch took. A generation is laid out as the mean of each species, averaged over the latest
+generations, and then samples of the active one. So a challenger is compared with the leader on the
+same episodes.
 
 Where several regions own outputs, a challenger is the leader with one of them begun afresh.
 """
@@ -108,7 +109,7 @@ class Adaptive:
     def genes(self) -> Genes:
         *resting, active = self.species
         samples = active.distribution.samples(self._noise, self.size - self.n_means)
-        drawn = active.layout.genomes(np.vstack((active.distribution.mean, samples)))
+        drawn = active.layout.genomes(np.vstack((active.average, samples)))
         return Genes.joined([*(species.mean_genome for species in resting), drawn])
 
     @property

@@ -31,6 +31,7 @@ _WORTHWHILE_GAIN = 0.02  # of all that the species has gained
 # does not hold up end near 0, and then go.
 _SHRINK = 0.03
 _MOST_SHRINK = 0.1
+_AVERAGE_RATE = 0.4
 _FEWEST_NEW_NODES = 2
 _IDLE = 0.25  # standard deviations: weights nearer to 0 than this do nothing but add noise
 # Standard deviations, in units of `Layout.scales`
@@ -46,6 +47,7 @@ class AdaptiveSpecies:
 
     Attributes:
         structure: One genome. Its values are not used: those of `distribution` are.
+        average: A moving average of the distribution's mean, which noise moves less.
         levels: Of the latest generations since the last stall.
         first_level: Of its first generation; None before that.
         stall_level: Where it stalled last; None before that.
@@ -56,6 +58,7 @@ class AdaptiveSpecies:
     structure: Genes
     layout: Layout
     distribution: Distribution
+    average: np.ndarray
     stalls: int = 0
     levels: tuple[float, ...] = ()
     first_level: float | None = None
@@ -68,7 +71,7 @@ class AdaptiveSpecies:
         layout = Layout(genes)
         steps = step if region is None else np.where(layout.regions == region, step, _HELD_STEP)
         distribution = Distribution.around(layout.values(), steps * layout.scales)
-        return cls(species_id, genes, layout, distribution)
+        return cls(species_id, genes, layout, distribution, distribution.mean)
 
     @cached_property
     def mean_genome(self) -> Genes:
@@ -80,9 +83,11 @@ class AdaptiveSpecies:
         """After the samples of `noise` got these ranks, and its genomes this fitness."""
         level = float(np.sort(fitness)[len(fitness) // 2 :].mean())
         shrink = min(_SHRINK * self.stalls, _MOST_SHRINK)
+        distribution = self.distribution.updated(noise, rank, shrink)
         return replace(
             self,
-            distribution=self.distribution.updated(noise, rank, shrink),
+            distribution=distribution,
+            average=self.average + _AVERAGE_RATE * (distribution.mean - self.average),
             levels=(*self.levels, level)[-2 * self._half_window(patience) :],
             first_level=level if self.first_level is None else self.first_level,
             cost=self.cost + cost,
@@ -142,6 +147,7 @@ class AdaptiveSpecies:
             structure=genes,
             layout=layout,
             distribution=old.remapped(np.where(is_old, places, -1), mean, deviations),
+            average=mean,
             stalls=self.stalls + 1,
             levels=(),
             stall_level=self._level(),

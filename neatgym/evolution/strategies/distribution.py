@@ -14,7 +14,7 @@ import numpy as np
 
 _MAX_BLOCK = 96
 _MAX_ENTRIES = 2_000_000  # of all blocks together; past that, blocks get smaller
-_SELECTED = 0.4  # the share of the samples that move the mean
+_SELECTED = 0.5  # the share of the samples that move the mean
 _MAX_VALUE = 1000.0  # of a weight or a bias
 _MAX_STEP = 2.0  # on a plateau the step would grow without end
 _MIN_STEP = 1e-9
