@@ -7,7 +7,7 @@ from reference import build, check_invariants, enabled, hidden, random_genome, s
 from neatgym import Config, Genome, InputError, Population, RunError
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
-from neatgym.evolution.strategies.structure import Layout, with_new_nodes, without_idle_nodes
+from neatgym.evolution.strategies.structure import Layout, with_new_nodes, without_idle_genes
 from neatgym.network.genes import NO_REGION
 
 X = np.random.default_rng(0).normal(size=(6, 3)).astype(np.float32)
@@ -77,14 +77,26 @@ def test_new_nodes_keep_the_networks_function(n_inputs, n_outputs):
     assert slow_outputs(after, x) == pytest.approx(slow_outputs(before, x))
 
 
-def test_a_node_goes_only_if_all_its_outgoing_weights_are_within_the_noise():
-    kept = {(0, 1): 0.01, (0, 4): 0.01, (4, 1): 0.01, (4, 2): -0.5}
-    idle = {(0, 3): 9.0, (3, 1): 0.05, (3, 2): -0.05}
+def test_weights_within_the_noise_go_and_so_do_nodes_that_then_feed_nothing():
+    kept = {(0, 1): 0.01, (0, 4): 0.2, (4, 2): -0.5}
+    idle = {(0, 3): 9.0, (3, 1): 0.05, (3, 2): -0.05, (4, 1): 0.01}
     genome = build(1, 2, kept | idle, [3, 4])
     noise = build(1, 2, dict.fromkeys(kept | idle, 0.1), [3, 4])
-    after = Genome(without_idle_nodes(genome.genes, noise.genes), ())
+    after = Genome(without_idle_genes(genome.genes, noise.genes), ())
     assert enabled(after) == kept
     assert [node.id for node in hidden(after)] == [4]
+
+
+def test_a_challenger_begins_one_module_afresh_and_keeps_the_other():
+    regions = [{"name": f"m{n}", "inputs": [n], "outputs": [n]} for n in range(2)]
+    population = Population(2, 2, {"regions": regions})
+    x = np.linspace(-1, 1, 20).reshape(10, 2)
+    while population.adaptive.n_means == 1:
+        population.tell(-((population.ask().activate(x) - np.abs(x)) ** 2).sum(axis=(1, 2)))
+    leader, challenger = population.ask().activate(x)[:2]
+    (cleared,) = np.flatnonzero(~challenger.any(axis=0))
+    assert leader[:, cleared].any()
+    np.testing.assert_allclose(challenger[:, 1 - cleared], leader[:, 1 - cleared], atol=1e-6)
 
 
 def test_growth_drops_idle_nodes_and_keeps_the_function_and_the_old_deviations():
@@ -92,7 +104,7 @@ def test_growth_drops_idle_nodes_and_keeps_the_function_and_the_old_deviations()
     genome = build(1, 1, connections, [2, 3], activation="tanh")
     rng = np.random.default_rng(0)
     before = AdaptiveSpecies.around(0, genome.genes, 0.9)
-    before = before.after(before.distribution.draw_noise(4, rng), np.zeros(4), np.zeros(5), 5)
+    before = before.after(before.distribution.draw_noise(4, rng), np.zeros(4), np.zeros(5), 5, 1)
     after = before.grown(Config(), InnovationTracker.from_genome(genome.genes), rng)
     grown = Genome(after.mean_genome, ())
     ids = {node.id for node in hidden(grown)}

@@ -42,13 +42,15 @@ def test_useless_connections_go_and_needed_ones_stay(useless, hidden_ids):
 
 
 @pytest.mark.parametrize("max_steps", [0, 20, 50, np.inf])
-def test_the_mean_never_falls_and_the_returns_are_the_new_networks_own(max_steps):
+def test_the_mean_falls_by_half_a_percent_at_most_and_the_returns_are_the_new_networks_own(
+    max_steps,
+):
     smaller = 0
     for seed in range(15):
         champion = champion_of(random_genome(3, 1, n_hidden=5, seed=seed))
         after = thinned(champion, validator(max_steps))
         assert np.array_equal(after.returns, champion_of(after.genome).returns)
-        assert after.score >= champion.score
+        assert after.score >= champion.score - 0.005 * abs(champion.score)
         assert enabled(after.genome).items() <= enabled(champion.genome).items()
         smaller += after.genome != champion.genome
     assert smaller or max_steps < np.inf

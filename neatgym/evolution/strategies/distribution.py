@@ -18,7 +18,10 @@ _SELECTED = 0.5  # the share of the samples that move the mean
 _MAX_VALUE = 1000.0  # of a weight or a bias
 _MAX_STEP = 2.0  # on a plateau the step would grow without end
 _MIN_STEP = 1e-9
-_RANK_MU_SPEED = 3.0  # times the default, since runs are short
+# Runs are short, so the shape is learnt faster than by default. With a speed of 3 and a share of
+# 1, the factor degenerates even on a sphere.
+_RANK_MU_SPEED = 2.0
+_NEGATIVE_SHARE = 0.5  # the weight of the worst samples, beside 1 for the best
 _FLAT_GROWTH = 1.3  # of the step, after a generation in which all samples tied
 
 
@@ -92,9 +95,9 @@ class Distribution:
         gain = math.sqrt(rates.path * (2 - rates.path)) / length
         path = (1 - rates.path) * self.path + gain * (signed @ blocks)
         # The worst samples narrow the distribution in their directions, as in active CMA-ES.
-        weights[: len(rank)] -= _selection_weights(-rank)
+        weights[: len(rank)] -= _NEGATIVE_SHARE * _selection_weights(-rank)
         unsigned = (weights[0::2] + weights[1::2])[:, None]
-        factor = (1 - rates.rank_one / 2) * self.factor
+        factor = (1 - (rates.rank_one + (1 - _NEGATIVE_SHARE) * rates.rank_mu) / 2) * self.factor
         factor += rates.rank_one / 2 * (self.factor @ path[:, :, None]) * path[:, None, :]
         factor += rates.rank_mu / 2 * (directions.transpose(0, 2, 1) @ (unsigned * blocks))
 
