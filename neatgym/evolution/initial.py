@@ -8,7 +8,7 @@ from neatgym.evolution.breeding import asexual_plan, breed
 from neatgym.evolution.genome import Genome
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.operators.params import MutationParams
-from neatgym.evolution.regions import fixed_node_regions
+from neatgym.evolution.regions import fixed_node_regions, region_ends
 from neatgym.network.activations import ACTIVATIONS, LINEAR
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
 
@@ -20,8 +20,7 @@ def random_generation(
 ) -> tuple[Genes, InnovationTracker]:
     """Copies of the initial genome with random weights, and the tracker that numbered them."""
     first = initial_genome(config, n_inputs, n_outputs, size)
-    tracker = InnovationTracker.from_genome(first)
-    tracker.innovations.number_connections(first)
+    tracker = InnovationTracker.starting_with(first)
     genes = Genes.repeat(first.nodes, first.connections, n_inputs, n_outputs, size)
     limit = config.mutation.new_weight_range
     genes.connections["weight"] = rng.uniform(-limit, limit, len(genes.connections))
@@ -33,8 +32,7 @@ def generation_from(
 ) -> tuple[Genes, InnovationTracker]:
     """A genome followed by mutated copies of it, and the tracker that numbered them."""
     first = renumbered(genome, config)
-    tracker = InnovationTracker.from_genome(first)
-    tracker.innovations.number_connections(first)
+    tracker = InnovationTracker.starting_with(first)
     plan = asexual_plan(np.zeros(size, np.int64), rng)
     plan["unmutated"][0] = True
     return breed(first, plan, MutationParams.from_config(config), tracker), tracker
@@ -101,10 +99,7 @@ def _connected_blocks(
     blocks = [(inputs, outputs[node_regions[outputs] == NO_REGION])]
     for index, region in enumerate(config.regions):
         hidden = n_fixed + np.flatnonzero(node_regions[n_fixed:] == index)
-        own_outputs = outputs[region.outputs]
-        visible_inputs = inputs
-        if region.inputs:
-            visible_inputs = inputs[np.isin(node_regions[inputs], (index, NO_REGION))]
-        blocks.append((visible_inputs, np.concatenate((own_outputs, hidden))))
-        blocks.append((hidden, own_outputs if region.outputs else outputs))
+        sources, targets = region_ends(config, index, node_regions, n_inputs, n_outputs)
+        blocks.append((sources, np.concatenate((outputs[region.outputs], hidden))))
+        blocks.append((hidden, targets))
     return blocks

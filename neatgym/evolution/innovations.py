@@ -157,6 +157,13 @@ class InnovationTracker:
             splits=Numbering(int(ids.max()) + 1),
         )
 
+    @classmethod
+    def starting_with(cls, genes: Genes) -> Self:
+        """The tracker of a new population. It numbers the first genome's connections, in place."""
+        tracker = cls.from_genome(genes)
+        tracker.innovations.number_connections(genes)
+        return tracker
+
     def forget_extinct(self, population: Genes) -> None:
         """Forget the markings that no genome of the population carries."""
         self.innovations.keep_only(population.connections["innovation"])

@@ -23,6 +23,20 @@ def fixed_node_regions(config: Config, n_inputs: int, n_outputs: int) -> np.ndar
     return np.concatenate((inputs, outputs))
 
 
+def region_ends(
+    config: Config, region: int, node_regions: np.ndarray, n_inputs: int, n_outputs: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The inputs that a node of the region may read, and the outputs that it may feed."""
+    inputs = np.arange(n_inputs)
+    outputs = n_inputs + np.arange(n_outputs)
+    if region == NO_REGION:
+        return inputs, outputs
+    own = config.regions[region]
+    if own.inputs:
+        inputs = inputs[np.isin(node_regions[inputs], (region, NO_REGION))]
+    return inputs, outputs[own.outputs] if own.outputs else outputs
+
+
 def _require_in_range(region: str, kind: str, owned: list[int], count: int) -> None:
     for number in owned:
         if number >= count:

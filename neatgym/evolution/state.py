@@ -113,15 +113,13 @@ def _adaptive_species_from_stored(
 ) -> tuple[AdaptiveSpecies, ...]:
     species = []
     for index, header in enumerate(stored.header.species):
-        genes = means.one(index)
-        layout = Layout(genes)
+        layout = Layout(means.one(index))
         distribution = Distribution(
             layout.values(), header.step, stored.factors[index], stored.paths[index]
         )
         species.append(
             AdaptiveSpecies(
                 id=header.id,
-                structure=genes,
                 layout=layout,
                 distribution=distribution,
                 average=stored.averages[index],

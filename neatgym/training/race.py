@@ -105,9 +105,10 @@ def run_race(
     size = len(population)
     genes = np.diff(population.genes.node_start) + np.diff(population.genes.connection_start)
     first_genes = state.first_genes or int(genes.max())
-    handicap = _size_handicap(genes, first_genes, champion, settings.size_slack)
     if population.adaptive:  # its species drop idle nodes themselves
-        handicap[:] = 0
+        handicap = np.zeros(size, np.int64)
+    else:
+        handicap = _size_handicap(genes, first_genes, champion, settings.size_slack)
     rng = np.random.default_rng(seeds.take(TRAINING, state.seeds_used, 1))
 
     scores = np.empty(size)

@@ -80,8 +80,7 @@ class Adaptive:
             randomise_nodes(genes, n_inputs + n_outputs, rng)
         else:
             genes = renumbered(ancestor.trimmed(), config)
-        tracker = InnovationTracker.from_genome(genes)
-        tracker.innovations.number_connections(genes)
+        tracker = InnovationTracker.starting_with(genes)
         species = AdaptiveSpecies.around(0, genes, _ANCESTOR_STEP if ancestor else _FIRST_STEP)
         return cls(config, tracker, (species,), size, _entropy(rng))
 
@@ -137,9 +136,8 @@ class Adaptive:
         if self.n_means == 1:
             return state._after_leader(patience, rng)
         leads = (*self.leads, float(fitness[1] - fitness[0]))[-_COMPARISONS:]
-        return replace(state, leads=leads, allowance=self.allowance - cost)._after_challenger(
-            patience, rng
-        )
+        state = replace(state, leads=leads, allowance=self.allowance - cost)
+        return state._after_challenger(patience, rng)
 
     def _after_leader(self, patience: float, rng: np.random.Generator) -> Self:
         (leader,) = self.species
@@ -188,9 +186,9 @@ class Adaptive:
     def _fresh_genome(self, rng: np.random.Generator) -> tuple[Genes, list[int]]:
         """A first genome, and the region of each hidden node that a challenger adds to it."""
         config = self.config
-        structure = self.species[0].structure
-        n_fixed = structure.n_inputs + structure.n_outputs
-        genes = initial_genome(config, structure.n_inputs, structure.n_outputs, self.size)
+        leader = self.species[0].mean_genome
+        n_fixed = leader.n_inputs + leader.n_outputs
+        genes = initial_genome(config, leader.n_inputs, leader.n_outputs, self.size)
         genes.nodes["id"][n_fixed:] = self.tracker.splits.take(len(genes.nodes) - n_fixed)
         randomise_nodes(genes, n_fixed, rng)
         if not config.regions:

@@ -46,7 +46,6 @@ class AdaptiveSpecies:
     """A generation's level is the mean fitness of its better half.
 
     Attributes:
-        structure: One genome. Its values are not used: those of `distribution` are.
         average: A moving average of the distribution's mean, which noise moves less.
         levels: Of the latest generations since the last stall.
         first_level: Of its first generation; None before that.
@@ -55,7 +54,6 @@ class AdaptiveSpecies:
     """
 
     id: int
-    structure: Genes
     layout: Layout
     distribution: Distribution
     average: np.ndarray
@@ -71,7 +69,7 @@ class AdaptiveSpecies:
         layout = Layout(genes)
         steps = step if region is None else np.where(layout.regions == region, step, _HELD_STEP)
         distribution = Distribution.around(layout.values(), steps * layout.scales)
-        return cls(species_id, genes, layout, distribution, distribution.mean)
+        return cls(species_id, layout, distribution, distribution.mean)
 
     @cached_property
     def mean_genome(self) -> Genes:
@@ -144,7 +142,6 @@ class AdaptiveSpecies:
         deviations = np.where(is_old, old_steps, new_steps) * layout.scales
         return replace(
             self,
-            structure=genes,
             layout=layout,
             distribution=old.remapped(np.where(is_old, places, -1), mean, deviations),
             average=mean,

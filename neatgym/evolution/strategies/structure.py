@@ -4,6 +4,7 @@ import numpy as np
 
 from neatgym.config import Config
 from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.regions import region_ends
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
 
@@ -82,9 +83,8 @@ def with_new_nodes(
     for offset, region in enumerate(regions):
         activation = _activation(config, region, len(hidden_regions(genes)) + offset)
         nodes["activation"][offset] = ACTIVATIONS.index(activation)
-        sources, targets = (
-            rng.permutation(ends)[:_MAX_FAN] for ends in _ends(genes, config, region)
-        )
+        ends = region_ends(config, region, genes.nodes["region"], genes.n_inputs, genes.n_outputs)
+        sources, targets = (rng.permutation(end)[:_MAX_FAN] for end in ends)
         new = np.zeros(len(sources) + len(targets), CONNECTION)
         new["source"] = np.append(sources, np.full(len(targets), first + offset))
         new["target"] = np.append(np.full(len(sources), first + offset), targets)
@@ -106,18 +106,6 @@ def _activation(config: Config, region: int, number: int) -> str:
     if config.network.hidden_activation == "auto":
         return _MIXED_ACTIVATIONS[number % len(_MIXED_ACTIVATIONS)]
     return config.network.hidden_activation
-
-
-def _ends(genes: Genes, config: Config, region: int) -> tuple[np.ndarray, np.ndarray]:
-    """The inputs that a node of the region may read, and the outputs that it may feed."""
-    inputs = np.arange(genes.n_inputs)
-    outputs = genes.n_inputs + np.arange(genes.n_outputs)
-    if region == NO_REGION:
-        return inputs, outputs
-    own = config.regions[region]
-    if own.inputs:
-        inputs = inputs[np.isin(genes.nodes["region"][inputs], (region, NO_REGION))]
-    return inputs, outputs[own.outputs] if own.outputs else outputs
 
 
 def with_region_cleared(genes: Genes, region: int) -> Genes:
