@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support.paths import REPOSITORY
-
 from suite_parts import datasets
 from suite_parts.datasets import Dataset
 
@@ -40,7 +38,7 @@ class Task:
 
 _LANDER = "LunarLander-v3"
 _POLES = "neatgym/DoublePole-v0"
-_TARGET = str(REPOSITORY / "envs" / "plain_target.py")
+_TARGET = str(Path(__file__).with_name("plain_target.py"))
 _WIND = {"enable_wind": True}
 # At their registered lengths, a few episodes of these would use up the budget.
 _FOUR_DEGREES = {"start_degrees": 4.0, "max_episode_steps": 1000}
