@@ -47,6 +47,11 @@ class Episodes(NamedTuple):
         return Episodes(self.returns[:, :1], self.lengths[:, :1])
 
 
+def seed_grid(seeds: np.ndarray, n_networks: int) -> np.ndarray:
+    """(networks, episodes), from that shape or from the (episodes,) that all networks share."""
+    return np.broadcast_to(seeds, (n_networks, seeds.shape[-1]))
+
+
 class Agents(NamedTuple):
     """Networks, with the scaling and the action decoding that they share."""
 
@@ -82,15 +87,23 @@ class RolloutOptions:
 
 
 class Engine(Protocol):
-    """Plays episodes. A result depends on the network and the seed, and not on the workers."""
+    """Plays episodes. A result depends on the network and the seed, and not on the workers.
+
+    Attributes:
+        lanes: How many episodes of one network a step plays for the price of one.
+    """
 
     name: str
+    lanes: int
 
     def sample_observations(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
         """Flat observations (n, n_inputs) from an episode of random actions on each seed."""
 
     def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
-        """Every network on every seed, or as many as start before the deadline."""
+        """Every network on its seeds, or as many episodes as start before the deadline.
+
+        `seeds` is (networks, episodes), or (episodes,) if all networks share them.
+        """
 
     def warm_up(self) -> None:
         """Compile or load its kernels now, so that no rollout is charged for that."""

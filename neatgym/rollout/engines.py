@@ -14,7 +14,7 @@ from neatgym.environment.step_limit import ENDLESS_SECONDS, ENDLESS_STEPS
 from neatgym.errors import InputError, suggestion, whole_number
 from neatgym.rollout.compiled.engine import CompiledEngine
 from neatgym.rollout.compiled.models import CompiledModel, NoModel, find_model
-from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions
+from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium.batch_policies import (
     BatchPolicy,
     ForeignPolicy,
@@ -111,9 +111,8 @@ class Engines:
                 self._settings.timeout / 2,
                 _SHARE_TO_FIND_AN_END * options.seconds_left(),
             )
-            played_on = play(
-                np.array([row]), seeds[[column]], RolloutOptions(ENDLESS_STEPS, seconds)
-            )
+            seed = seed_grid(seeds, len(episodes.lengths))[row, [column]]
+            played_on = play(np.array([row]), seed, RolloutOptions(ENDLESS_STEPS, seconds))
             length = int(played_on.lengths[0, 0])
             if length == ENDLESS_STEPS or limit.steps >= ENDLESS_STEPS:
                 self.limit = replace(limit, provisional=False)

@@ -13,14 +13,14 @@ from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError, whole_number
 from neatgym.network.networks import Networks
-from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, no_progress
+from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, no_progress, seed_grid
 from neatgym.rollout.engines import Engines
 
 Target = float | str | None
 
 
 class Rollout(Protocol):
-    """Plays every network on every seed, or raises BudgetEnded."""
+    """Plays every network on its seeds, as `Engine.rollout` does, or raises BudgetEnded."""
 
     def __call__(self, networks: Networks, seeds: np.ndarray, max_steps: int = ...) -> Episodes: ...
 
@@ -116,7 +116,7 @@ class Meter:
         def rollout(networks: Networks, seeds: np.ndarray, max_steps: int = UNLIMITED) -> Episodes:
             agents = Agents(self._preprocessor, networks)
             worst = min(max_steps, self._engines.limit.steps)
-            if len(networks) * len(seeds) * worst > self.steps_left:
+            if len(networks) * seeds.shape[-1] * worst > self.steps_left:
                 return self._rollout_in_parts(engine, agents, seeds, max_steps)
             episodes = self._engines.rollout(engine, agents, seeds, self.options(max_steps))
             return self.count(episodes)
@@ -136,18 +136,20 @@ class Meter:
         self, engine: Engine, agents: Agents, seeds: np.ndarray, max_steps: int
     ) -> Episodes:
         """Seed by seed, as many episodes at a time as should fit. Only a lone one may overrun."""
-        episodes = Episodes.empty(len(agents.networks), len(seeds))
+        grid = seed_grid(seeds, len(agents.networks))
+        episodes = Episodes.empty(*grid.shape)
         while not episodes.complete:
             if self.steps_left <= 0:
                 raise BudgetEnded("steps", episodes)
             worst = min(max_steps, self._engines.limit.steps)
             expected = min(worst, 2 * self.longest or worst)
             rows, columns = _next_part(episodes, max(1, int(self.steps_left // expected)))
+            cells = np.ix_(rows, columns)
             count = len(rows) * len(columns)
             cut = int((self.steps_left + self._tolerance) // count)
             is_cut = count > 1 and cut < worst
             options = self.options(cut if is_cut else max_steps)
-            part = self._engines.rollout(engine, agents.take(rows), seeds[columns], options)
+            part = self._engines.rollout(engine, agents.take(rows), grid[cells], options)
             timed_out = not part.complete
             self.longest = max(self.longest, int(part.lengths.max()))
             if is_cut:
@@ -155,8 +157,8 @@ class Meter:
                 self.wasted_steps += cut * int(unfinished.sum())
                 part.lengths[unfinished] = 0
             self.steps += part.steps
-            episodes.returns[np.ix_(rows, columns)] = part.returns
-            episodes.lengths[np.ix_(rows, columns)] = part.lengths
+            episodes.returns[cells] = part.returns
+            episodes.lengths[cells] = part.lengths
             if timed_out:
                 raise BudgetEnded("seconds", episodes)
         return episodes

@@ -11,8 +11,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
+from neatgym.environment.environment import Environment
 from neatgym.rollout.compiled.engine import CompiledEngine
 from neatgym.rollout.engine import Agents, RolloutOptions
+from neatgym.rollout.engines import open_engines
 from neatgym.sims import cartpole, lander
 
 SMALL = {"population": {"size": 12}}
@@ -62,6 +64,22 @@ def test_evaluate_equals_a_plain_loop(env, sizes):
     assert np.array_equal(
         evaluate(policy, env, 21, seed=5).returns, plain_loop(policy, env, range(5, 26))
     )
+
+
+@pytest.mark.parametrize("kind", ["compiled", "gymnasium", "vector"])
+def test_each_network_can_play_its_own_seeds(kind):
+    name = "neatgym/MultiPendulum-v0"
+    env = SyncVectorEnv([lambda: gym.make(name)] * 4) if kind == "vector" else name
+    engines = open_engines(Environment.open(env), engine=kind.replace("vector", "auto"), workers=1)
+    population = Population(12, 4, {"population": {"size": 5}})
+    policies = [NeatPolicy.from_genome(genome, name) for genome in population.genomes]
+    agents = Agents(policies[0].preprocessor, population.ask())
+    seeds = np.array([[7, 3], [3, 7], [7, 3], [9, 1], [2, 2]])
+    played = engines.rollout(engines.search, agents, seeds, RolloutOptions(10**6))
+    engines.close()
+    expected = [plain_loop(policy, name, row.tolist()) for policy, row in zip(policies, seeds)]
+    assert np.array_equal(played.returns, expected)
+    assert engines.search.lanes == (8 if kind == "compiled" else 1)
 
 
 def test_a_walker_is_made_anew_for_each_episode():

@@ -47,13 +47,14 @@ _ONE = np.uint64(1)  # with a plain 1, numba would not keep a bit mask unsigned
 
 
 class Work(NamedTuple):
-    """What the threads share. Job j is network j // len(starts) on episode j % len(starts)."""
+    """What the threads share. The jobs are the cells of `which_start`, row by row."""
 
     code: np.ndarray  # Networks.code
     program_start: np.ndarray  # Networks.start
     table: np.ndarray  # from `control_table`
     params: np.ndarray  # float32: the environment's parameters
-    starts: np.ndarray  # uint32 (episodes, rows): each one's world after reset, from STREAM on
+    starts: np.ndarray  # uint32 (seeds, rows): each one's world after reset, from STREAM on
+    which_start: np.ndarray  # int64 (networks, episodes): a row of `starts`
     queue: np.ndarray  # int64 (2,): the next job that no thread has claimed, and where to stop
     returns: np.ndarray  # float64 (jobs,), filled in
     lengths: np.ndarray  # int64 (jobs,), filled in
@@ -142,7 +143,8 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows:
     table = pointer(work.table)
     code = pointer(work.code)
     queue = pointer(work.queue)
-    n_episodes, n_state_rows = work.starts.shape
+    n_episodes = work.which_start.shape[1]
+    n_state_rows = work.starts.shape[1]
     state = viewed(world + STREAM * ROW, np.uint32)  # the rows that last from step to step
     actions = world + (STREAM + n_state_rows) * ROW
     terminated = world + TERMINATED * ROW
@@ -167,8 +169,7 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows:
                     jobs_left = job < claimed_end
                     continue
                 network = job // n_episodes
-                episode = job - network * n_episodes
-                start = pointer(work.starts) + episode * n_state_rows
+                start = pointer(work.starts) + pointer(work.which_start)[job] * n_state_rows
                 for row in range(n_state_rows):
                     state[row * ROW + count] = start[row]
                 lane_table[_JOB + count] = job

@@ -8,9 +8,9 @@ from gymnasium.spaces import Discrete
 from neatgym.compiler.lanes import CompiledCodeError, SimLanes
 from neatgym.compiler.random_stream import episode_keys
 from neatgym.compiler.sim import Sim
-from neatgym.native.lanes import LANES, ROW, rows
+from neatgym.native.lanes import LANES, ROW, VECTOR, rows
 from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, drive
-from neatgym.rollout.engine import Agents, Episodes, RolloutOptions
+from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
 
 # A kernel call does at most this many steps times words of network, so that Ctrl-C is answered.
 _WORK_A_CALL = 4e9
@@ -22,6 +22,7 @@ class CompiledEngine:
     """Attributes `live_steps` and `lane_steps` count steps; their ratio is how full lanes are."""
 
     name = "compiled"
+    lanes = VECTOR
 
     def __init__(self, sim: Sim, params: dict[str, float], workers: int) -> None:
         self._sim = sim
@@ -59,14 +60,16 @@ class CompiledEngine:
 
     def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
         networks = agents.networks
-        episodes = Episodes.empty(len(networks), len(seeds))
+        episodes = Episodes.empty(len(networks), seeds.shape[-1])
+        distinct, which = np.unique(seeds, return_inverse=True)
         queue = np.zeros(2, np.int64)
         work = Work(
             networks.code,
             networks.start,
             agents.preprocessor.table,
             self._lanes.params,
-            self._start_states(seeds),
+            self._start_states(distinct),
+            seed_grid(which.reshape(seeds.shape), len(networks)).copy(),
             queue,
             episodes.returns.ravel(),
             episodes.lengths.ravel(),
@@ -116,7 +119,8 @@ class CompiledEngine:
         longs = np.zeros(2, np.int64)
         floats = np.zeros(2, np.float32)
         starts = self._start_states(longs)
-        work = Work(words, longs, floats, floats, starts, longs, np.zeros(0), longs, 0, 0)
+        which = np.zeros((1, 1), np.int64)
+        work = Work(words, longs, floats, floats, starts, which, longs, np.zeros(0), longs, 0, 0)
         self._drive_on_threads(work, 1, 0)
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from neatgym.config import EnvSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.habits import Fingerprint, Habits
 from neatgym.errors import InputError, RunError
-from neatgym.rollout.engine import Agents, Episodes, RolloutOptions
+from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NetworkPolicy, RandomPolicy
 from neatgym.rollout.gymnasium.dispatcher import Dispatcher, JobList, WorkerFailure
 from neatgym.rollout.gymnasium.pools import Cluster
@@ -27,6 +27,7 @@ class RealEngine(ABC):
     """An engine that plays the environment itself, and so can play any policy."""
 
     name = "gymnasium"
+    lanes = 1
 
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
@@ -127,16 +128,17 @@ class GymnasiumEngine(RealEngine):
         options: RolloutOptions,
         traces: list[Trace] | None = None,
     ) -> Episodes:
-        episodes = Episodes.empty(policy.n_agents, len(seeds))
+        grid = seed_grid(seeds, policy.n_agents)
+        episodes = Episodes.empty(*grid.shape)
         habits = self.habits
         traces_by_job: dict[int, list[Trace]] = {}
 
         def task(chosen: range) -> Task[Played]:
-            agents, columns = np.divmod(np.arange(chosen.start, chosen.stop), len(seeds))
+            agents, columns = np.divmod(np.arange(chosen.start, chosen.stop), grid.shape[1])
             jobs = Jobs(
                 policy=policy.part(agents[0], agents[-1]),
                 agents=(agents - agents[0]).tolist(),
-                seeds=seeds[columns].tolist(),
+                seeds=grid[agents, columns].tolist(),
                 max_steps=options.max_steps,
                 max_seconds=options.max_seconds,
                 traced=traces is not None,
@@ -149,7 +151,7 @@ class GymnasiumEngine(RealEngine):
             traces_by_job[chosen.start] = played.traces
 
         def describe(job: int) -> str:
-            return f"the episode with seed {seeds[job % len(seeds)]}"
+            return f"the episode with seed {grid.flat[job]}"
 
         self.dispatcher.spread(JobList(episodes.returns.size, task, store, describe, options))
         if traces is not None:

@@ -14,7 +14,7 @@ from neatgym.environment.environment import Environment
 from neatgym.environment.habits import Fingerprint, Habits
 from neatgym.environment.observations import Observation, ObservationEncoder
 from neatgym.errors import InputError, RunError, users_traceback
-from neatgym.rollout.engine import Episodes, RolloutOptions
+from neatgym.rollout.engine import Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium import probe
 from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NonFiniteInputs, RandomPolicy
 from neatgym.rollout.gymnasium.engine import RealEngine
@@ -66,7 +66,8 @@ class VectorEngine(RealEngine):
         options: RolloutOptions,
         traces: list[Trace] | None = None,
     ) -> Episodes:
-        episodes = Episodes.empty(policy.n_agents, len(seeds))
+        grid = seed_grid(seeds, policy.n_agents)
+        episodes = Episodes.empty(*grid.shape)
         n_jobs = episodes.returns.size
         width = self._env.num_envs
         policy.open(width)
@@ -76,8 +77,8 @@ class VectorEngine(RealEngine):
             count = min(width, n_jobs - first)
             # Copies that are not needed repeat the last job.
             jobs = np.minimum(np.arange(first, first + width), n_jobs - 1)
-            agents, columns = np.divmod(jobs, len(seeds))
-            round_seeds = seeds[columns].tolist()
+            agents, columns = np.divmod(jobs, grid.shape[1])
+            round_seeds = grid[agents, columns].tolist()
             for slot, (agent, seed) in enumerate(zip(agents, round_seeds)):
                 policy.begin(slot, agent, seed)
             round_traces = [] if traces is None else [Trace() for _ in range(count)]

@@ -40,6 +40,7 @@ def test_a_lane_is_flagged_as_terminated_exactly_while_it_has_no_live_episode():
         table=control_table(np.zeros(1), np.ones(1), [Head(SWITCH)]),
         params=np.zeros(1, np.float32),
         starts=starts.view(np.uint32),
+        which_start=np.tile(np.arange(len(durations)), (len(networks), 1)),
         queue=np.array([0, n_jobs]),
         returns=np.zeros(n_jobs),
         lengths=np.zeros(n_jobs, np.int64),
