@@ -1,6 +1,7 @@
 """How a command ends: its exit status, its errors, and a clean standard output."""
 
 import contextlib
+import functools
 import io
 import json
 import os
@@ -58,7 +59,8 @@ def run_command(work: Callable[[], Outcome], as_json: bool = False) -> None:
             on_first_compile(lambda: say(_COMPILING)),
             warnings.catch_warnings(),
         ):
-            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            warn_once = functools.cache(say)  # each copy of an environment would repeat its own
+            warnings.showwarning = lambda message, *_, **__: warn_once(f"Warning: {message}")
             outcome = work()
     except (InputError, RunError, OSError, MemoryError) as error:
         say(f"Error: {_cause(error)}")

@@ -10,7 +10,6 @@ from pathlib import Path
 import compiled_target
 import gymnasium as gym
 import numpy as np
-import plain_target
 import pytest
 from gymnasium.spaces import Discrete
 from gymnasium.utils.env_checker import check_env
@@ -29,23 +28,13 @@ def declare(step, reset=cartpole.reset, id="Mine-v0", **fields):
 
 
 @pytest.mark.filterwarnings("ignore:.*Box")
-@pytest.mark.parametrize(
-    ("name", "engine"), [("CompiledTarget-v0", "compiled"), ("PlainTarget-v0", "gymnasium")]
-)
-def test_the_examples_pass_check_env_and_are_solved(name, engine):
+def test_a_sim_passes_check_env_and_is_solved():
+    name = "CompiledTarget-v0"
     check_env(gym.make(name).unwrapped)
     result = Trainer(name, workers=1).train(generations=1000)
-    assert (result.engine, result.solved) == (engine, True)
+    assert (result.engine, result.solved) == ("compiled", True)
     seeds = range(result.test.seed, result.test.seed + 100)
     assert np.array_equal(plain_loop(result.champion, name, seeds), result.test.returns)
-
-
-def test_the_two_examples_are_one_task():
-    plain, compiled = plain_target.Target(wind=0), gym.make("CompiledTarget-v0", wind=0).unwrapped
-    compiled.reset(seed=0)
-    compiled.state = tuple(plain.reset(seed=0)[0])
-    for action in np.random.default_rng(0).uniform(-1, 1, (30, 2)):
-        np.testing.assert_allclose(compiled.step(action)[0], plain.step(action)[0], atol=1e-5)
 
 
 def test_the_random_stream():

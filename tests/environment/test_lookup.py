@@ -65,10 +65,12 @@ def test_the_most_complete_form_is_found(request, text, name, limit):
 
 def test_the_examples_are_found_by_their_files():
     for file, name in (
-        ("plain_target", "PlainTarget-v0"),
-        ("compiled_target", "CompiledTarget-v0"),
+        ("envs/breakout.py", "Bricks-v0"),
+        ("envs/racing.py", "Racing-v0"),
+        ("envs/battery.py", "HomeBattery-v0"),
+        ("tests/compiled_target.py", "CompiledTarget-v0"),
     ):
-        path = Path(__file__).parents[2] / "envs" / f"{file}.py"
+        path = Path(__file__).parents[2] / file
         assert Environment.open(str(path)).name == name
 
 

@@ -99,7 +99,7 @@ def test_the_bar_is_the_quickest_of_the_best_peers():
 
 def test_runs_are_added_and_reported(tmp_path, capsys):
     out = ["--out", str(tmp_path)]
-    extra = f"{REPOSITORY / 'envs' / 'compiled_target.py'}:20000"
+    extra = f"{REPOSITORY / 'tests' / 'compiled_target.py'}:20000"
     run = ["run", *out, "--extra", extra, *"--half extra --methods ars neatgym --label own".split()]
     main(words=[*run, "--seeds", "1"])
     main(words=[*run, "--seeds", "2"])

@@ -1,7 +1,4 @@
-"""The task of plain_target.py as a compiled environment: three small functions.
-
-neatgym train envs/compiled_target.py:CompiledTarget-v0
-"""
+"""A Sim in a file of its own: push a puck onto a target against the wind."""
 
 import math
 
