@@ -96,8 +96,13 @@ class Engine(Protocol):
     name: str
     lanes: int
 
-    def sample_observations(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
-        """Flat observations (n, n_inputs) from an episode of random actions on each seed."""
+    def sample_observations(
+        self, seeds: np.ndarray, options: RolloutOptions, agents: Agents | None = None
+    ) -> np.ndarray:
+        """Flat observations (steps, n_inputs) from an episode on each seed.
+
+        Network i plays seed i. Without agents, actions are random.
+        """
 
     def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
         """Every network on its seeds, or as many episodes as start before the deadline.

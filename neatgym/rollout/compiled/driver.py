@@ -58,6 +58,7 @@ class Work(NamedTuple):
     queue: np.ndarray  # int64 (2,): the next job that no thread has claimed, and where to stop
     returns: np.ndarray  # float64 (jobs,), filled in
     lengths: np.ndarray  # int64 (jobs,), filled in
+    seen: np.ndarray  # float32 (jobs, limit, n_inputs), filled with observations; or empty
     advance: int  # the address of the environment's function
     limit: int  # the most steps in an episode
 
@@ -124,6 +125,19 @@ def _find_batches(lane_table: Pointer, count: int) -> int:
     return n_batches
 
 
+@helper
+def _record_observations(
+    seen: np.ndarray, world: Pointer, lane_table: Pointer, live: np.uint64, step: int
+) -> None:
+    while live:
+        lane = np.int64(trailing_zeros(live))
+        live &= live - _ONE
+        job = lane_table[_JOB + lane]
+        age = step - lane_table[_FIRST_STEP + lane]
+        for index in range(seen.shape[2]):
+            seen[job, age, index] = world[(OBSERVATION + index) * ROW + lane]
+
+
 @kernel
 def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows: np.ndarray) -> int:
     """Run jobs until the queue is empty. Each thread calls this with scratch of its own.
@@ -187,6 +201,8 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows:
             n_finished = 0
 
         # Choose the actions, and step the environment.
+        if len(work.seen):
+            _record_observations(work.seen, world, lane_table, live, step)
         scale_inputs(table, world + OBSERVATION * ROW, values, count)
         for batch in range(n_batches):
             lane = lane_table[_BATCH_START + batch]

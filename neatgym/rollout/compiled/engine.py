@@ -16,6 +16,7 @@ from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
 _WORK_A_CALL = 4e9
 _WORK_A_SECOND = 4e9  # on a slow machine; it sizes the calls before a deadline
 _WORDS_A_STEP = 100  # what the environment costs, counted as words of network
+_NOTHING_SEEN = np.empty((0, 0, 0), np.float32)
 
 
 class CompiledEngine:
@@ -32,7 +33,16 @@ class CompiledEngine:
         self.live_steps = 0
         self.lane_steps = 0
 
-    def sample_observations(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
+    def sample_observations(
+        self, seeds: np.ndarray, options: RolloutOptions, agents: Agents | None = None
+    ) -> np.ndarray:
+        if agents is None:
+            return self._observe_random_play(seeds, options)
+        seen = np.empty((len(seeds), options.max_steps, agents.networks.n_inputs), np.float32)
+        lengths = self._play(agents, seeds[:, None], options, seen).lengths
+        return seen[np.arange(options.max_steps) < lengths]
+
+    def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
         lanes = self._lanes
         count = len(seeds)
         lanes.reset(episode_keys(seeds))
@@ -59,6 +69,11 @@ class CompiledEngine:
         return rng.uniform(low, np.maximum(low, high), shape)
 
     def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
+        return self._play(agents, seeds, options, _NOTHING_SEEN)
+
+    def _play(
+        self, agents: Agents, seeds: np.ndarray, options: RolloutOptions, seen: np.ndarray
+    ) -> Episodes:
         networks = agents.networks
         episodes = Episodes.empty(len(networks), seeds.shape[-1])
         distinct, which = np.unique(seeds, return_inverse=True)
@@ -73,6 +88,7 @@ class CompiledEngine:
             queue,
             episodes.returns.ravel(),
             episodes.lengths.ravel(),
+            seen,
             self._lanes.address,
             options.max_steps,
         )
@@ -120,7 +136,8 @@ class CompiledEngine:
         floats = np.zeros(2, np.float32)
         starts = self._start_states(longs)
         which = np.zeros((1, 1), np.int64)
-        work = Work(words, longs, floats, floats, starts, which, longs, np.zeros(0), longs, 0, 0)
+        results = np.zeros(0), longs, _NOTHING_SEEN
+        work = Work(words, longs, floats, floats, starts, which, longs, *results, 0, 0)
         self._drive_on_threads(work, 1, 0)
 
     def close(self) -> None:

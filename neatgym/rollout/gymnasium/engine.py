@@ -63,10 +63,15 @@ class RealEngine(ABC):
     def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
         return self.play(NetworkPolicy(agents), seeds, options)
 
-    def sample_observations(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
+    def sample_observations(
+        self, seeds: np.ndarray, options: RolloutOptions, agents: Agents | None = None
+    ) -> np.ndarray:
         traces: list[Trace] = []
-        self.play(RandomPolicy(self._environment.action_space), seeds, options, traces)
-        return np.concatenate([trace.observations for trace in traces])
+        if agents is None:
+            self.play(RandomPolicy(self._environment.action_space), seeds, options, traces)
+        else:
+            self.play(NetworkPolicy(agents), seeds[:, None], options, traces)
+        return np.array([observation for trace in traces for observation in trace.observations])
 
 
 class GymnasiumEngine(RealEngine):
