@@ -1,7 +1,7 @@
 """The rows of a compiled environment, and the call that advances their lanes."""
 
 import ctypes
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -18,10 +18,16 @@ _ADVANCE = ctypes.CFUNCTYPE(
 
 
 class CompiledCodeError(RunError):
-    """Compiled code raised an exception, such as for an index out of range."""
+    """Compiled code cannot go on, and the real environment has to take over."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(f"The compiled code of {name} raised an exception.")
+    @classmethod
+    def leaving(cls, name: str, cause: str) -> Self:
+        return cls(f"{name} leaves the compiled engine for Gymnasium's, because {cause}.")
+
+    @classmethod
+    def of_exception(cls, name: str) -> Self:
+        """Such as for an index out of range."""
+        return cls.leaving(name, "its compiled code raised an exception")
 
 
 class SimLanes:
@@ -56,4 +62,4 @@ class SimLanes:
 
     def _call(self, count: int, resetting: bool) -> None:
         if not self._advance(*self._pointers, count, resetting):
-            raise CompiledCodeError(self.name)
+            raise CompiledCodeError.of_exception(self.name)

@@ -7,14 +7,11 @@ from numba import types
 from numba.core.dispatcher import Dispatcher
 from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
 
+from neatgym.compiler.translator.stops import NotCompilable
 from neatgym.errors import InputError
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _QUOTED_SOURCE = re.compile(r'File ".*", line \d+:\n(.*\n){0,4}?.*\^')
-
-
-class NotCompilable(InputError):
-    """A function is fine as plain Python, but uses something that cannot be compiled."""
 
 
 def are_numbers(kind: types.Type, count: int) -> bool:

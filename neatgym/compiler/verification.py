@@ -53,14 +53,20 @@ def find_disagreement(sim: Sim, params: dict[str, float], max_steps: int) -> str
         ("step", steps.results, compiled_results),
     ):
         allowed = tolerance[: expected.shape[1]]
-        agrees = np.isclose(found, expected, rtol=0, atol=allowed, equal_nan=True)
-        if not agrees.all():
-            row, column = np.argwhere(~agrees)[0]
-            return (
-                f"after {method}(), {names[column]} is {found[row, column]:.9g} in float32 "
-                f"and {expected[row, column]:.9g} in Python"
-            )
+        if difference := first_difference(found, expected, allowed, names):
+            return f"after {method}(), {difference}"
     return None
+
+
+def first_difference(
+    found: np.ndarray, expected: np.ndarray, allowed: np.ndarray, names: list[str]
+) -> str:
+    """In words, or "". `allowed` and `names` are for the last axis."""
+    agrees = np.isclose(found, expected, rtol=0, atol=allowed, equal_nan=True)
+    if agrees.all():
+        return ""
+    place = tuple(np.argwhere(~agrees)[0])
+    return f"{names[place[-1]]} is {found[place]:.9g} compiled and {expected[place]:.9g} in Python"
 
 
 def _tolerance(values: np.ndarray) -> np.ndarray:

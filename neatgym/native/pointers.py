@@ -8,7 +8,9 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.datamodel import DataModelManager
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -114,3 +116,29 @@ def fetch_add(_: TypingContext, counter: PointerType, amount: NumbaType) -> Impl
         return builder.atomic_rmw("add", address, increment, "monotonic")
 
     return types.int64(counter, types.int64), build
+
+
+@intrinsic
+def at_address(_: TypingContext, address: NumbaType, item: types.NumberClass) -> Implementation:
+    """An integer as a pointer to a NumPy number type."""
+    result = PointerType(item.instance_type)
+
+    def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+        return builder.inttoptr(args[0], context.get_value_type(result))
+
+    return result(types.int64, item), build
+
+
+@intrinsic
+def call_address(
+    _: TypingContext, address: NumbaType, arguments: types.BaseTuple
+) -> Implementation:
+    """Call the C function at `address` with a tuple of pointers and int64. It returns an int64."""
+    words = types.Tuple([types.unliteral(kind) for kind in arguments])
+
+    def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+        values = cgutils.unpack_tuple(builder, args[1])
+        function_type = ir.FunctionType(ir.IntType(64), [value.type for value in values])
+        return builder.call(builder.inttoptr(args[0], function_type.as_pointer()), values)
+
+    return types.int64(types.int64, words), build

@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from neatgym.compiler.compiled_env import CompiledEnv
+from neatgym.compiler.translator.stops import NotCompilable
 from neatgym.config import EnvSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.step_limit import ENDLESS_SECONDS, ENDLESS_STEPS
 from neatgym.errors import InputError, suggestion, whole_number
 from neatgym.rollout.compiled.engine import CompiledEngine
-from neatgym.rollout.compiled.models import CompiledModel, NoModel, find_model
+from neatgym.rollout.compiled.models import CompiledModel, find_model
+from neatgym.rollout.compiled.sim_engine import SimEngine
+from neatgym.rollout.compiled.translated_engine import TranslatedEngine
 from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium.batch_policies import (
     BatchPolicy,
@@ -215,43 +218,57 @@ def open_engines(
     """
     settings = settings or EnvSettings()
     count = core_count() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
-    model, reason = _choose_model(environment, engine, cluster, for_search)
-    real: RealEngine
-    if environment.is_vector:
-        real = VectorEngine(environment)
-    else:
-        real = GymnasiumEngine(environment, settings, count, cluster, isolate=for_search)
-    compiled = CompiledEngine(model.sim, model.params, count) if model else None
-    engines = Engines(
-        environment, settings, real, compiled, bool(model and model.is_identical), reason
-    )
-    if for_search:
-        try:
-            if model is None and isinstance(real, GymnasiumEngine):
-                real.warm_up()  # here, once, and not in every worker
-                real.dispatcher.start_workers()
-            _ = real.habits
-        except BaseException:
-            engines.close()
-            raise
-    return engines
-
-
-def _choose_model(
-    environment: Environment, engine: str, cluster: Cluster | None, for_search: bool
-) -> tuple[CompiledModel | None, str]:
-    """The compiled model to search on, if any, and a line that says why."""
     if engine not in ENGINE_CHOICES:
         hint = suggestion(str(engine), ENGINE_CHOICES)
         raise InputError(f"There is no engine {engine!r}. {hint}")
     if cluster is not None and environment.factory.is_ready:
         raise InputError("A ready-made or vector environment cannot be sent to a cluster.")
-    if engine == "gymnasium" or not (for_search or environment.classes[-1] is CompiledEnv):
-        return None, "Engine: gymnasium, as asked."
-    model = find_model(environment) if cluster is None else NoModel("it runs on a cluster")
-    if isinstance(model, CompiledModel):
-        checked = "" if model.is_identical else " The environment itself checks the result."
-        return model, f"Engine: compiled.{checked}"
-    if engine == "compiled":
-        raise InputError(f"{environment.name} cannot run on the compiled engine: {model.reason}.")
-    return None, f"Engine: gymnasium, because {model.reason}."
+    is_wanted = engine != "gymnasium" and (for_search or environment.classes[-1] is CompiledEnv)
+    real: RealEngine
+    if environment.is_vector:
+        real = VectorEngine(environment)
+    else:
+        real = GymnasiumEngine(environment, settings, count, cluster, isolate=for_search)
+    compiled: CompiledEngine | None = None
+    reason = "Engine: gymnasium, as asked."
+    model = None
+    try:
+        model = find_model(environment) if is_wanted and cluster is None else None
+        if for_search:
+            if model is None and isinstance(real, GymnasiumEngine):
+                real.warm_up()  # here, once, and not in every worker
+                real.dispatcher.start_workers()
+            _ = real.habits
+        if is_wanted:
+            compiled = _compiled_engine(environment, model, real, count, cluster)
+    except NotCompilable as cause:
+        if engine == "compiled":
+            real.close()
+            message = f"{environment.name} cannot run on the compiled engine: {cause}."
+            raise InputError(message) from None
+        reason = f"Engine: gymnasium, because {cause}."
+    except BaseException:
+        real.close()
+        raise
+    is_identical = bool(model and model.is_identical)
+    if compiled is not None:
+        checked = "" if is_identical else " The environment itself checks the result."
+        reason = f"Engine: compiled.{checked}"
+    return Engines(environment, settings, real, compiled, is_identical, reason)
+
+
+def _compiled_engine(
+    environment: Environment,
+    model: CompiledModel | None,
+    real: RealEngine,
+    workers: int,
+    cluster: Cluster | None,
+) -> CompiledEngine:
+    """Raises NotCompilable."""
+    if model is not None:
+        return SimEngine(model.sim, model.params, workers)
+    if cluster is not None:
+        raise NotCompilable("it runs on a cluster")
+    if environment.is_vector:
+        raise NotCompilable("it is a vector environment. Give one environment to have it compiled")
+    return TranslatedEngine(environment, real, workers)

@@ -1,6 +1,7 @@
 """Watches whether champions of a compiled model score the same on the real environment."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ _GENERATIONS_AFTER_DRIFT = 4
 _SPACING = 4  # each clean check multiplies the generation of the next by this
 FIRST_CHECK = 64  # generations, for a built-in model
 FIRST_CHECK_OF_USERS_SIM = 4
+# Translated code is compared step by step, each time the generations have doubled, on episodes
+# that add up to at least the first number of steps. None is followed beyond the second.
+_COMPARED_STEPS, _LONGEST_COMPARED = 200, 5000
+_COMPARED_EPISODES = 16
 _FIRST_SEED = 2**26  # of the confirmation stream, far past those that confirmation takes
 
 
@@ -82,3 +87,23 @@ def check_drift(
     elif failed_target is not None and returns.mean() < failed_target:
         state = replace(state, points=state.points + _POINTS_FOR_FAILURE)
     return replace(state, has_left_model=state.points >= _POINTS_TO_LEAVE)
+
+
+def check_steps(
+    state: DriftState, compare: Callable[[int, int], int], *, generation: int, suspect: int | None
+) -> DriftState:
+    """Compare translated code with Python on the champion's episodes, when a check is due.
+
+    `compare` takes a place in the confirmation stream and the most steps, returns the steps that
+    it took, and raises on a difference. `suspect` is a place at which the returns differed.
+    """
+    if suspect is not None:
+        compare(suspect, _LONGEST_COMPARED)
+    if generation < state.next_check:
+        return state
+    steps = 0
+    for used in range(state.seeds_used, state.seeds_used + _COMPARED_EPISODES):
+        steps += compare(_FIRST_SEED + used, _LONGEST_COMPARED)
+        if steps >= _COMPARED_STEPS:
+            break
+    return replace(state, next_check=2 * generation, seeds_used=used + 1)

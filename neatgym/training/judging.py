@@ -1,15 +1,17 @@
 """Plays a generation's champion on the real environment, for "solved" and for drift."""
 
 import math
+import time
 from dataclasses import replace
 
 import numpy as np
 
+from neatgym.rollout.compiled.translated_engine import TranslatedEngine
 from neatgym.rollout.engine import Agents
 from neatgym.rollout.engines import Engines
 from neatgym.training.budget import Meter
 from neatgym.training.champion import Champion
-from neatgym.training.drift import check_drift
+from neatgym.training.drift import check_drift, check_steps
 from neatgym.training.seeds import CONFIRMATION, VALIDATION, EpisodeSeeds
 from neatgym.training.solved import (
     LOOP_EPISODES,
@@ -70,7 +72,15 @@ class Judge:
                 progress, validation=replace(progress.validation, champion=overrated)
             )
 
-        if self._on_model:
+        if isinstance(engine := self._engines.search, TranslatedEngine):
+            drift = check_steps(
+                progress.drift,
+                lambda index, steps: self._compare(engine, champion, index, steps),
+                generation=generation,
+                suspect=self._first_differing(champion, solved.seeds_used - len(returns), returns),
+            )
+            progress = replace(progress, drift=drift)
+        elif self._on_model:
             drift = check_drift(
                 progress.drift,
                 champion,
@@ -120,6 +130,26 @@ class Judge:
                 self._check_steps += meter.steps
                 self._check_seconds += meter.seconds
         return episodes.returns[0]
+
+    def _first_differing(self, champion: Champion, first: int, real: np.ndarray) -> int | None:
+        """Where in the confirmation stream the search engine first gives another return."""
+        if not len(real):
+            return None
+        seeds = self._seeds.take(CONFIRMATION, first, len(real))
+        meter = self._search_meter.without_step_limit()
+        found = meter.rollout_on(self._engines.search)(champion.genome.network, seeds).returns[0]
+        differing = np.flatnonzero(found != real)
+        return first + int(differing[0]) if len(differing) else None
+
+    def _compare(self, engine: TranslatedEngine, champion: Champion, index: int, most: int) -> int:
+        """Play an episode of the confirmation stream in step with Python, and return its steps."""
+        started = time.perf_counter()
+        agent = Agents(self._state.preprocessor, champion.genome.network)
+        (seed,) = self._seeds.take(CONFIRMATION, index, 1).tolist()
+        steps = engine.compare(agent, seed, min(most, self._engines.limit.steps))
+        self._check_steps += steps
+        self._check_seconds += time.perf_counter() - started
+        return steps
 
     def _repeats(self, champion: Champion) -> bool:
         """A good policy reaches parts of an environment that random actions did not."""

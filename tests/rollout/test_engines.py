@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
 from neatgym.environment.environment import Environment
-from neatgym.rollout.compiled.engine import CompiledEngine
+from neatgym.rollout.compiled.sim_engine import SimEngine
 from neatgym.rollout.engine import Agents, RolloutOptions
 from neatgym.rollout.engines import open_engines
 from neatgym.sims import cartpole, lander
@@ -39,7 +39,7 @@ def test_the_fused_kernel_equals_a_plain_loop_bit_for_bit(
     for _ in range(5):
         population.tell(population.ask().sizes()[0])
     policies = [NeatPolicy.from_genome(genome, sim) for genome in population.genomes]
-    engine = CompiledEngine(sim, sim.settings({}), workers)
+    engine = SimEngine(sim, sim.settings({}), workers)
     agents = Agents(policies[0].preprocessor, population.ask())
     played = engine.rollout(agents, np.arange(episodes), RolloutOptions(max_steps=90))
     expected = [

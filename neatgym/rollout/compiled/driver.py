@@ -2,35 +2,23 @@
 
 A job is one network on one episode. Jobs fill the SIMD lanes in order, so those of one network
 lie side by side and share a forward pass, while the environment steps all lanes at once.
-Whenever a vector's worth of lanes has finished, the live lanes move to the front and new jobs
+Whenever an eighth of the lanes has finished, the live lanes move to the front and new jobs
 fill the rest.
 
 Before a step, the world's TERMINATED row is 0 in every live lane. It is set to 1 in every other
-lane, so an environment that skips those lanes is never stepped after an episode's end.
+lane, so an environment that skips those lanes is never stepped after an episode's end. An
+environment may set it below 0 to give an episode up; that number then stands for its length.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
-from neatgym.compiler.fusion import OBSERVATION, REWARD, SIGNATURE, STREAM, TERMINATED
-from neatgym.native.aliases import (
-    Builder,
-    Context,
-    Implementation,
-    NumbaType,
-    Signature,
-    TypingContext,
-    Value,
-    Values,
-)
+from neatgym.compiler.fusion import OBSERVATION, REWARD, STREAM, TERMINATED
 from neatgym.native.jit import helper, inlined, kernel
 from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, nonzero_lanes
-from neatgym.native.pointers import Pointer, fetch_add, pointer, viewed
+from neatgym.native.pointers import Pointer, call_address, fetch_add, pointer, viewed
 from neatgym.network.control import decode_outputs, scale_inputs
 from neatgym.network.forward import forward
 
@@ -46,45 +34,34 @@ _QUEUE_END = 1  # index into Work.queue
 _ONE = np.uint64(1)  # with a plain 1, numba would not keep a bit mask unsigned
 
 
+class World(NamedTuple):
+    """A compiled environment, and where its episodes start."""
+
+    starts: np.ndarray  # uint32 (seeds, rows): each one's world after reset, from STREAM on
+    advance: int  # the address of its function, which returns 0 if it raised
+    n_rows: int
+    width: int = LANES  # lanes in use at once, a multiple of VECTOR
+    has_float64_rewards: bool = False  # they take its last two rows, and not REWARD
+
+
 class Work(NamedTuple):
     """What the threads share. The jobs are the cells of `which_start`, row by row."""
 
     code: np.ndarray  # Networks.code
     program_start: np.ndarray  # Networks.start
     table: np.ndarray  # from `control_table`
-    params: np.ndarray  # float32: the environment's parameters
-    starts: np.ndarray  # uint32 (seeds, rows): each one's world after reset, from STREAM on
-    which_start: np.ndarray  # int64 (networks, episodes): a row of `starts`
+    world: World
+    which_start: np.ndarray  # int64 (networks, episodes): a row of `world.starts`
     queue: np.ndarray  # int64 (2,): the next job that no thread has claimed, and where to stop
     returns: np.ndarray  # float64 (jobs,), filled in
     lengths: np.ndarray  # int64 (jobs,), filled in
     seen: np.ndarray  # float32 (jobs, limit, n_inputs), filled with observations; or empty
-    advance: int  # the address of the environment's function
     limit: int  # the most steps in an episode
 
 
-@intrinsic
-def _call_advance(
-    _: TypingContext,
-    address: NumbaType,
-    world: NumbaType,
-    params: NumbaType,
-    count: NumbaType,
-    resetting: NumbaType,
-) -> Implementation:
-    """Call the environment's C function at `address`. It returns 0 if it raised."""
-
-    def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
-        callee, *arguments = args
-        function_type = ir.FunctionType(ir.IntType(64), [value.type for value in arguments])
-        return builder.call(builder.inttoptr(callee, function_type.as_pointer()), arguments)
-
-    return types.int64(types.int64, *SIGNATURE.args), build
-
-
 @inlined
-def _add_reward(lane: int, world: Pointer, lane_table: Pointer) -> None:
-    viewed(lane_table, np.float64)[_RETURN + lane] += world[REWARD * ROW + lane]
+def _add_reward(lane: int, rewards: Pointer, lane_table: Pointer) -> None:
+    viewed(lane_table, np.float64)[_RETURN + lane] += rewards[lane]
 
 
 @inlined
@@ -139,11 +116,18 @@ def _record_observations(
 
 
 @kernel
-def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows: np.ndarray) -> int:
+def drive(
+    work: Work,
+    params: np.ndarray,
+    world_rows: np.ndarray,
+    value_rows: np.ndarray,
+    lane_rows: np.ndarray,
+) -> int:
     """Run jobs until the queue is empty. Each thread calls this with scratch of its own.
 
     Args:
         work: The jobs, and the arrays for their results.
+        params: float32, for the environment's function.
         world_rows: Scratch from `lanes.rows`, with the environment's rows.
         value_rows: Scratch from `lanes.rows`, with a row for each node of the largest network.
         lane_rows: Scratch for the lane table: int64 (LANE_TABLE_ROWS * ROW,).
@@ -158,10 +142,13 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows:
     code = pointer(work.code)
     queue = pointer(work.queue)
     n_episodes = work.which_start.shape[1]
-    n_state_rows = work.starts.shape[1]
+    n_state_rows = work.world.starts.shape[1]
+    width = work.world.width
+    refill = width // VECTOR
     state = viewed(world + STREAM * ROW, np.uint32)  # the rows that last from step to step
     actions = world + (STREAM + n_state_rows) * ROW
     terminated = world + TERMINATED * ROW
+    float64_rewards = viewed(world + (work.world.n_rows - 2) * ROW, np.float64)
 
     job = 0
     claimed_end = 0  # this thread has claimed the jobs from `job` up to here
@@ -174,16 +161,16 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows:
     lane_steps = 0
     while True:
         # Replace finished lanes with new jobs.
-        if n_finished >= VECTOR or not live:
+        if n_finished >= refill or not live:
             count = _compact_lanes(state, lane_table, n_state_rows, live)
-            while jobs_left and count < LANES:
+            while jobs_left and count < width:
                 if job == claimed_end:
-                    job = fetch_add(queue, VECTOR)
-                    claimed_end = min(job + VECTOR, queue[_QUEUE_END])
+                    job = fetch_add(queue, refill)
+                    claimed_end = min(job + refill, queue[_QUEUE_END])
                     jobs_left = job < claimed_end
                     continue
                 network = job // n_episodes
-                start = pointer(work.starts) + pointer(work.which_start)[job] * n_state_rows
+                start = pointer(work.world.starts) + pointer(work.which_start)[job] * n_state_rows
                 for row in range(n_state_rows):
                     state[row * ROW + count] = start[row]
                 lane_table[_JOB + count] = job
@@ -209,10 +196,13 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows:
             batch_size = lane_table[_BATCH_START + batch + 1] - lane
             forward(code + lane_table[_PROGRAM + lane], values + lane, batch_size)
         decode_outputs(table, values, actions, count)
-        if not _call_advance(work.advance, world, pointer(work.params), count, 0):
+        if not call_address(work.world.advance, (world, pointer(params), count, 0)):
             return -1
         for lane in range(0, count, VECTOR):
-            each_lane(_add_reward, (world + lane, lane_table + lane))
+            if work.world.has_float64_rewards:
+                each_lane(_add_reward, (float64_rewards + lane, lane_table + lane))
+            else:
+                each_lane(_add_reward, (world + (REWARD * ROW + lane), lane_table + lane))
             lane_steps += VECTOR
         step += 1
 
@@ -223,8 +213,9 @@ def drive(work: Work, world_rows: np.ndarray, value_rows: np.ndarray, lane_rows:
         while ended:
             ended_lane = np.int64(trailing_zeros(ended))
             ended &= ended - _ONE
+            given_up = min(np.int64(terminated[ended_lane]), 0)
             terminated[ended_lane] = 1.0
             n_finished += 1
             column = lane_table + ended_lane
             pointer(work.returns)[column[_JOB]] = viewed(column, np.float64)[_RETURN]
-            pointer(work.lengths)[column[_JOB]] = step - column[_FIRST_STEP]
+            pointer(work.lengths)[column[_JOB]] = given_up or step - column[_FIRST_STEP]

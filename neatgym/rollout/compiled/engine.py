@@ -1,37 +1,61 @@
-"""The compiled engine: SIMD across episodes, and threads that share one queue of them."""
+"""The compiled engine: episodes side by side in lanes, and threads that share one queue of them."""
 
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from gymnasium.spaces import Discrete
 
-from neatgym.compiler.lanes import CompiledCodeError, SimLanes
-from neatgym.compiler.random_stream import episode_keys
-from neatgym.compiler.sim import Sim
-from neatgym.native.lanes import LANES, ROW, VECTOR, rows
-from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, drive
+from neatgym.compiler.lanes import CompiledCodeError
+from neatgym.environment.preprocessor import Preprocessor
+from neatgym.native.lanes import ROW, rows
+from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, World, drive
 from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
 
 # A kernel call does at most this many steps times words of network, so that Ctrl-C is answered.
 _WORK_A_CALL = 4e9
-_WORK_A_SECOND = 4e9  # on a slow machine; it sizes the calls before a deadline
-_WORDS_A_STEP = 100  # what the environment costs, counted as words of network
-_NOTHING_SEEN = np.empty((0, 0, 0), np.float32)
+WORK_A_SECOND = 4e9  # on a slow machine; it sizes the calls before a deadline
+NOTHING_SEEN = np.empty((0, 0, 0), np.float32)
 
 
-class CompiledEngine:
-    """Attributes `live_steps` and `lane_steps` count steps; their ratio is how full lanes are."""
+class CompiledEngine(ABC):
+    """Runs the driver on some compiled environment.
+
+    Attributes:
+        live_steps: With `lane_steps`, counts steps; their ratio is how full lanes are.
+        words_a_step: What a step of the environment costs, counted as words of network.
+        fewest_jobs: That a call of the kernel is worth making for.
+    """
 
     name = "compiled"
-    lanes = VECTOR
+    lanes: int
+    words_a_step: float
+    fewest_jobs: int
 
-    def __init__(self, sim: Sim, params: dict[str, float], workers: int) -> None:
-        self._sim = sim
+    def __init__(self, env_name: str, workers: int) -> None:
+        self._env_name = env_name
         self._workers = workers
-        self._lanes = SimLanes(sim, params)
         self._threads: ThreadPoolExecutor | None = None
         self.live_steps = 0
         self.lane_steps = 0
+
+    @abstractmethod
+    def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray: ...
+
+    @abstractmethod
+    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None) -> World:
+        """Reset once for each seed; all networks then start from copies."""
+
+    @abstractmethod
+    def _params(self, thread: int) -> np.ndarray:
+        """float32: what the environment's function gets on one thread."""
+
+    @abstractmethod
+    def _threads_worth(self, n_jobs: int) -> int: ...
+
+    def _finish(self, work: Work, jobs: slice, seconds: float) -> None:
+        """Is called after each call of the kernel."""
 
     def sample_observations(
         self, seeds: np.ndarray, options: RolloutOptions, agents: Agents | None = None
@@ -42,34 +66,8 @@ class CompiledEngine:
         lengths = self._play(agents, seeds[:, None], options, seen).lengths
         return seen[np.arange(options.max_steps) < lengths]
 
-    def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
-        lanes = self._lanes
-        count = len(seeds)
-        lanes.reset(episode_keys(seeds))
-        alive = np.ones(count, bool)
-        observations = []
-        for actions in self._random_actions(seeds, options.max_steps):
-            observations.append(lanes.observation[:, :count].T[alive])
-            lanes.action[:, :count] = actions
-            lanes.step(count)
-            alive &= lanes.terminated[:count] == 0
-            if not alive.any():
-                break
-        return np.concatenate(observations)
-
-    def _random_actions(self, seeds: np.ndarray, steps: int) -> np.ndarray:
-        """(steps, numbers of an action, episodes)."""
-        rng = np.random.default_rng(seeds)
-        space = self._sim.action_space
-        shape = steps, len(self._lanes.action), len(seeds)
-        if isinstance(space, Discrete):
-            return rng.integers(int(space.n), size=shape)
-        low = np.nan_to_num(space.low, posinf=1, neginf=-1).reshape(-1, 1)
-        high = np.nan_to_num(space.high, posinf=1, neginf=-1).reshape(-1, 1)
-        return rng.uniform(low, np.maximum(low, high), shape)
-
     def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
-        return self._play(agents, seeds, options, _NOTHING_SEEN)
+        return self._play(agents, seeds, options, NOTHING_SEEN)
 
     def _play(
         self, agents: Agents, seeds: np.ndarray, options: RolloutOptions, seen: np.ndarray
@@ -82,65 +80,66 @@ class CompiledEngine:
             networks.code,
             networks.start,
             agents.preprocessor.table,
-            self._lanes.params,
-            self._start_states(distinct),
+            self._world(distinct, agents.preprocessor),
             seed_grid(which.reshape(seeds.shape), len(networks)).copy(),
             queue,
             episodes.returns.ravel(),
             episodes.lengths.ravel(),
             seen,
-            self._lanes.address,
             options.max_steps,
         )
         n_jobs = episodes.returns.size
-        job_work = options.max_steps * (_WORDS_A_STEP + len(networks.code) / len(networks))
         done = 0
         while done < n_jobs and (seconds := options.seconds_left()) > 0:
-            call_work = min(_WORK_A_CALL, seconds * _WORK_A_SECOND)
-            count = min(max(LANES, int(call_work / job_work)) * self._workers, n_jobs - done)
+            job_work = options.max_steps * (self.words_a_step + len(networks.code) / len(networks))
+            call_work = min(_WORK_A_CALL, seconds * WORK_A_SECOND)
+            count = max(self.fewest_jobs, int(call_work / job_work)) * self._workers
+            count = min(count, n_jobs - done)
             queue[:] = done, done + count
+            started = time.perf_counter()
             self._drive_on_threads(work, networks.n_rows, count)
+            self._finish(work, slice(done, done + count), time.perf_counter() - started)
             done += count
             options.on_progress(done, n_jobs)
-        self.live_steps += episodes.steps
+        self.live_steps += int(episodes.lengths.clip(0).sum())
         return episodes
 
-    def _start_states(self, seeds: np.ndarray) -> np.ndarray:
-        """Reset once for each seed; all networks then start from copies."""
-        keys = episode_keys(seeds)
-        starts = np.empty((len(seeds), len(self._lanes.carried)), np.uint32)
-        for first in range(0, len(seeds), LANES):
-            chosen = keys[first : first + LANES]
-            self._lanes.reset(chosen)
-            starts[first : first + LANES] = self._lanes.carried[:, : len(chosen)].T
-        return starts
-
     def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int) -> None:
-        def drive_here() -> int:
+        def driver(thread: int) -> Callable[[], int]:
+            scratch = rows(work.world.n_rows), rows(n_value_rows)
             lane_table = np.zeros(LANE_TABLE_ROWS * ROW, np.int64)
-            return drive(work, rows(len(self._lanes.rows)), rows(n_value_rows), lane_table)
+            params = self._params(thread)
+            return lambda: drive(work, params, *scratch, lane_table)
 
         others = []
-        for _ in range(min(self._workers - 1, (n_jobs - 1) // LANES)):
+        for thread in range(1, min(self._workers, self._threads_worth(n_jobs))):
             self._threads = self._threads or ThreadPoolExecutor(self._workers - 1)
-            others.append(self._threads.submit(drive_here))
-        lane_steps = [drive_here(), *(other.result() for other in others)]
+            others.append(self._threads.submit(driver(thread)))
+        try:
+            lane_steps = [driver(0)(), *(other.result() for other in others)]
+        except BaseException:  # no thread may outlast the memory that it works on
+            work.queue[1] = 0
+            self.stop_threads()
+            raise
         if min(lane_steps) < 0:
-            raise CompiledCodeError(self._sim.id)
+            raise self._failure()
         self.lane_steps += sum(lane_steps)
+
+    def _failure(self) -> CompiledCodeError:
+        return CompiledCodeError.of_exception(self._env_name)
 
     def warm_up(self) -> None:
         """Compile or load the driver, by running it on an empty queue."""
         words = np.zeros(2, np.int32)
         longs = np.zeros(2, np.int64)
-        floats = np.zeros(2, np.float32)
-        starts = self._start_states(longs)
-        which = np.zeros((1, 1), np.int64)
-        results = np.zeros(0), longs, _NOTHING_SEEN
-        work = Work(words, longs, floats, floats, starts, which, longs, *results, 0, 0)
-        self._drive_on_threads(work, 1, 0)
+        world = self._world(np.zeros(0, np.int64), None)
+        jobs = np.zeros((1, 1), np.int64), longs, np.zeros(0), longs, NOTHING_SEEN, 0
+        self._drive_on_threads(Work(words, longs, np.zeros(2, np.float32), world, *jobs), 1, 0)
 
-    def close(self) -> None:
+    def stop_threads(self) -> None:
         if self._threads is not None:
             self._threads.shutdown()
             self._threads = None
+
+    def close(self) -> None:
+        self.stop_threads()

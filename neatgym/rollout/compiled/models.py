@@ -1,4 +1,4 @@
-"""Finds the compiled version of an environment, if one is exactly what the user asked for."""
+"""Finds the `Sim` of an environment, if one is exactly what the user asked for."""
 
 import numbers
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from neatgym.compiler.python_env import PythonEnv, SimEnv
-from neatgym.compiler.signatures import NotCompilable
 from neatgym.compiler.sim import Sim
+from neatgym.compiler.translator.stops import NotCompilable
 from neatgym.compiler.verification import find_disagreement
 from neatgym.environment import randomness
 from neatgym.environment.environment import Environment
@@ -24,28 +24,21 @@ class CompiledModel(NamedTuple):
     is_identical: bool  # the real environment runs this very machine code
 
 
-class NoModel(NamedTuple):
-    reason: str  # completes "It cannot run on the compiled engine, because ..."
+def find_model(environment: Environment) -> CompiledModel | None:
+    """A user's `Sim` is compiled here, and compared with its functions in plain Python.
 
-
-def find_model(environment: Environment) -> CompiledModel | NoModel:
-    """A user's `Sim` is compiled here, and compared with its functions in plain Python."""
+    One that does not compile to float32 lanes, or differs there, is left to the translator.
+    """
     factory = environment.factory
-    if environment.wrappers:
-        return NoModel(f"it is wrapped in {environment.wrappers[0]}")
-    if factory.is_ready:
-        return NoModel("it is already made, and stays in this process")
+    if environment.wrappers or factory.is_ready:
+        return None
     if issubclass(environment.classes[-1], SimEnv):
         return _model_of_sim(environment)
     if factory.spec is None:
-        is_class = isinstance(factory.target, type)
-        no_version = "there is no compiled version of its code"
-        return NoModel(no_version if is_class else "a function makes it, and may have changed it")
+        return None
     task = find_task(factory.spec, factory.kwargs)
-    if task is None:
-        return NoModel("there is no compiled version of its code")
-    if environment.is_patched:
-        return NoModel("its code has been changed in this program")
+    if task is None or environment.is_patched:
+        return None
     sim = task.load()
     arguments = {**factory.spec.kwargs, **factory.kwargs}
     for name in (*_MAKE_ARGUMENTS, *task.when):
@@ -54,11 +47,11 @@ def find_model(environment: Environment) -> CompiledModel | NoModel:
         arguments.pop("render_mode", None)
     for name, value in arguments.items():
         if name not in sim.params or not isinstance(value, numbers.Real | np.bool_):
-            return NoModel(f"the compiled version does not model {name}={value!r}")
+            return None
     return CompiledModel(sim, sim.settings(arguments), is_identical=False)
 
 
-def _model_of_sim(environment: Environment) -> CompiledModel | NoModel:
+def _model_of_sim(environment: Environment) -> CompiledModel | None:
     with randomness.controlled():
         randomness.seed_globals(0)
         core = environment.factory.make().unwrapped
@@ -67,8 +60,8 @@ def _model_of_sim(environment: Environment) -> CompiledModel | NoModel:
             return CompiledModel(core.sim, core.params, is_identical=True)
         try:
             difference = find_disagreement(core.sim, core.params, environment.limit.steps)
-        except NotCompilable as error:
-            return NoModel(str(error))
+        except NotCompilable:
+            return None
         except InputError:
             raise
         except Exception as error:
@@ -76,5 +69,5 @@ def _model_of_sim(environment: Environment) -> CompiledModel | NoModel:
                 f"{environment.name} failed in plain Python:\n{users_traceback(error)}"
             ) from None
     if difference is not None:
-        return NoModel(f"its compiled code does not agree with plain Python: {difference}")
+        return None
     return CompiledModel(core.sim, core.params, is_identical=False)

@@ -64,6 +64,8 @@ class EnvRunner:
         self._encoder = ObservationEncoder(environment.observation_space)
         self._slots = [Slot() for _ in range(BATCH)]
         self._copies_share_generators = False
+        self._first_observation = np.zeros(self._encoder.size)
+        (self._write_first_observation,) = self._encoder.writers(self._first_observation[None])
 
     def play(self, jobs: Jobs, habits: Habits) -> Played:
         """Raises an InputError for a broken contract, and a RunError if the environment raises."""
@@ -171,6 +173,17 @@ class EnvRunner:
         # The loop keeps the step limit, and that is all that the standard wrappers do.
         slot.step = env.step if self.environment.wrappers else env.unwrapped.step
         return env, observation
+
+    def reset_alone(self, seed: int, habits: Habits) -> tuple[gym.Env, np.ndarray]:
+        """What an episode would step, and its first observation in float64. It needs a session."""
+        slot = self._slots[0]
+        slot.observe = self._write_first_observation
+        try:
+            env, _ = self._reset(slot, seed, habits, alone=True)
+        except (Exception, SystemExit) as error:
+            raise self._failure(error, slot, seed, None) from None
+        contract.check_finite(self._first_observation, "reset", self.environment.name)
+        return env if self.environment.wrappers else env.unwrapped, self._first_observation.copy()
 
     def _seed_episode(self, copy: EnvCopy, seed: int, alone: bool) -> None:
         if alone:

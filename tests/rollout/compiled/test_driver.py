@@ -8,7 +8,7 @@ from neatgym import Population
 from neatgym.compiler.fusion import OBSERVATION, REWARD, STREAM, TERMINATED
 from neatgym.native.lanes import ROW, rows
 from neatgym.network.control import SWITCH, Head, control_table
-from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, drive
+from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, World, drive
 
 ADVANCE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 2)
 STEPS_LEFT = OBSERVATION  # the only row of state
@@ -38,16 +38,22 @@ def test_a_lane_is_flagged_as_terminated_exactly_while_it_has_no_live_episode():
         code=networks.code,
         program_start=networks.start,
         table=control_table(np.zeros(1), np.ones(1), [Head(SWITCH)]),
-        params=np.zeros(1, np.float32),
-        starts=starts.view(np.uint32),
+        world=World(
+            starts.view(np.uint32), ctypes.cast(advance, ctypes.c_void_p).value, len(world)
+        ),
         which_start=np.tile(np.arange(len(durations)), (len(networks), 1)),
         queue=np.array([0, n_jobs]),
         returns=np.zeros(n_jobs),
         lengths=np.zeros(n_jobs, np.int64),
-        advance=ctypes.cast(advance, ctypes.c_void_p).value,
         limit=LIMIT,
     )
-    drive(work, world, rows(networks.n_rows), np.zeros(LANE_TABLE_ROWS * ROW, np.int64))
+    drive(
+        work,
+        np.zeros(1, np.float32),
+        world,
+        rows(networks.n_rows),
+        np.zeros(LANE_TABLE_ROWS * ROW, np.int64),
+    )
 
     expected = np.tile(np.minimum(durations, LIMIT), len(networks))
     assert np.array_equal(work.lengths, expected)

@@ -1,0 +1,18 @@
+"""Builtins and library functions, written in plain Python for the translator to inline.
+
+`neatgym.compiler.translator.registry` says how each is registered.
+"""
+
+import importlib
+import sys
+
+# The modules here, by the module that a program must have imported for them to matter.
+_MODULES = {
+    "builtins": "builtin copying deques dicts hashing lists messages sets",
+}
+
+
+def load() -> None:
+    for needed, names in _MODULES.items():
+        for name in names.split() if needed in sys.modules else ():
+            importlib.import_module(f"{__name__}.{name}")

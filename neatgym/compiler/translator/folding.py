@@ -1,0 +1,81 @@
+"""Evaluates pure calls on constants in Python, while translating."""
+
+import collections.abc
+import functools
+import itertools
+import types
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neatgym.compiler.translator import iteration, objects, purity
+from neatgym.compiler.translator.kinds import Const, Object, Value, const, number_kind
+
+if TYPE_CHECKING:
+    from neatgym.compiler.translator.emitter import Emitter
+
+_MAX_ITERATED = 100_000
+_CALLABLES = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
+# Code nearly always writes to what these make.
+_FRESH = (np.zeros, np.ones, np.empty, np.full, np.zeros_like, np.ones_like, np.empty_like)
+
+
+def _is_data(value: Value) -> bool:
+    """Whether it is a constant whose use runs none of the user's code."""
+    if not value.is_const:
+        return False
+    held = value.value
+    if isinstance(held, _CALLABLES):
+        return purity.is_pure(held)
+    if objects.is_per_episode(held) or isinstance(held, collections.defaultdict):
+        return False
+    return not objects.is_plain_class(type(held)) and not isinstance(held, collections.abc.Iterator)
+
+
+def evaluate(
+    e: "Emitter", function: Callable, arguments: Sequence[Value], keywords: Mapping[str, Value]
+) -> Object:
+    """The result on constants. Each place in the code gets one and the same object in all passes."""
+    given = [argument.value for argument in arguments]
+    named = {name: value.value for name, value in keywords.items()}
+    key = e.site, Const(function), *(value.kind for value in (*arguments, *keywords.values()))
+    if key not in e.memory.folds:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                result = function(*given, **named)
+                is_iterator = isinstance(result, collections.abc.Iterator)
+                items = tuple(itertools.islice(result, _MAX_ITERATED)) if is_iterator else None
+        except Exception as error:
+            e.throw(type(error))
+        e.memory.folds[key] = result if items is None else _Iterated(items)
+    return e.memory.folds[key]
+
+
+class _Iterated:
+    def __init__(self, items: tuple) -> None:
+        self.items = items
+
+
+def fold(
+    e: "Emitter",
+    function: Callable,
+    arguments: Sequence[Value],
+    keywords: Mapping[str, Value] = types.MappingProxyType({}),
+) -> Value | None:
+    """None if an argument is not constant, or if the code writes to the result."""
+    if not all(map(_is_data, (*arguments, *keywords.values()))):
+        return None
+    if any(function is fresh for fresh in _FRESH) or purity.writes_by_keyword(keywords):
+        return None
+    if isinstance(function, type) and not (arguments or keywords) and function.__hash__ is None:
+        return None
+    result = evaluate(e, function, arguments, keywords)
+    if isinstance(result, _Iterated):
+        if len(result.items) == _MAX_ITERATED or not e.kinds.is_frozen(result.items):
+            return None
+        items = const(result.items)
+        return iteration.iterator(e, lambda body: iteration.iterate(e, items, body))
+    is_simple = number_kind(result) is not None or objects.is_symbol(result)
+    return const(result) if is_simple or e.kinds.is_frozen(result) else None

@@ -1,0 +1,323 @@
+"""Translates calls of Python functions.
+
+A shim, a closure or a generator is inlined. Any other function becomes a function of LLVM, once
+for each combination of the kinds of its arguments.
+"""
+
+import ast
+import dataclasses
+import functools
+import inspect
+import sys
+import types
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from llvmlite import ir
+
+from neatgym.common.introspection import package_of
+from neatgym.compiler.translator import (
+    emitter,
+    expressions,
+    iteration,
+    memory,
+    objects,
+    purity,
+    source,
+    statements,
+    unions,
+)
+from neatgym.compiler.translator.frames import Frame
+from neatgym.compiler.translator.kinds import (
+    INT,
+    NEVER,
+    NONE,
+    UNSET,
+    Const,
+    Inlined,
+    Kind,
+    Value,
+    const,
+    is_inlined,
+    is_number,
+    make_tuple,
+)
+from neatgym.compiler.translator.registry import OUTLINED
+from neatgym.compiler.translator.stops import Stop, Unreachable, Unsupported
+from neatgym.native.heap import DEPTH
+
+if TYPE_CHECKING:
+    from neatgym.compiler.translator.emitter import Emitter, Variables
+
+Keywords = Mapping[str, Value]
+_MAX_DEPTH = 100  # calls within calls, while translating
+_DISTINCT_LEVELS = 4  # of a function within itself, such as a wrapper's step, before it recurses
+
+
+def is_foreign(function: types.FunctionType) -> bool:
+    is_generated = function.__code__.co_filename == "<string>"
+    return package_of(function.__module__) in objects.FOREIGN_PACKAGES and not is_generated
+
+
+@functools.cache
+def accepts(function: Callable, count: int, *keywords: str) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count), **dict.fromkeys(keywords))
+    except TypeError:
+        return False
+    return True
+
+
+def _bind(
+    e: "Emitter",
+    node: source.Definition,
+    given: Sequence[Value],
+    named: Keywords,
+    defaults: Keywords,
+) -> dict[str, Value]:
+    form = node.args
+    positional = [argument.arg for argument in (*form.posonlyargs, *form.args)]
+    names = positional + [argument.arg for argument in form.kwonlyargs]
+    bound = dict(zip(positional, given))
+    by_keyword = names[len(form.posonlyargs) :]
+    extra = {Const(name): value for name, value in named.items() if name not in by_keyword}
+    own = {name: value for name, value in named.items() if name in by_keyword}
+    values = {**defaults, **bound, **own}
+    too_many = (len(given) > len(positional) and not form.vararg) or (extra and not form.kwarg)
+    if too_many or bound.keys() & own.keys() or any(name not in values for name in names):
+        e.throw(TypeError)
+    values = {name: values[name] for name in names}
+    if form.vararg:
+        values[form.vararg.arg] = make_tuple(given[len(positional) :])
+    if form.kwarg:
+        with e.at(form):
+            values[form.kwarg.arg] = memory.new_record(e, extra)
+    return values
+
+
+def _named_defaults(node: source.Definition, defaults: Sequence[Value]) -> dict[str, Value]:
+    positional = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+    return dict(zip(reversed(positional), reversed(defaults)))
+
+
+def _generated(function: types.FunctionType, given: Sequence[Value]) -> ast.FunctionDef | None:
+    """The definition of a dataclass's own method."""
+    for cls in given[0].kind.cls.__mro__ if given else ():
+        if vars(cls).get(function.__name__) is function and dataclasses.is_dataclass(cls):
+            return source.dataclass_method(cls, function.__name__)
+    return None
+
+
+def call_function(
+    e: "Emitter",
+    function: types.FunctionType,
+    given: Sequence[Value],
+    named: Keywords,
+    as_library: bool = False,
+) -> Value:
+    package = package_of(function.__module__)
+    is_library = as_library or package in ("neatgym", "numba", *sys.stdlib_module_names)
+    is_library &= package != "__main__"
+    try:
+        node = source.definition_of(function)
+    except source.NoSource as cause:
+        is_library = True
+        if (node := _generated(function, given)) is None:  # type: ignore[assignment]
+            what = f"calls {function.__qualname__}, {cause}"
+            raise e.unsupported(what, "Put it in a file, and start again") from None
+    defaults = _named_defaults(node, [const(value) for value in function.__defaults__ or ()])
+    defaults |= {name: const(value) for name, value in (function.__kwdefaults__ or {}).items()}
+    frame = Frame(node, e.subsite(node), function, is_library)
+    bound = _bind(e, node, given, named, defaults)
+    if is_library:
+        return _invoke(e, frame, bound)
+    receiver = given[0].kind.cls if given else None
+    return e.or_opaque(
+        lambda: _invoke(e, frame, bound),
+        lambda: is_harmless(frame, receiver) and not any(is_inlined(v.kind) for v in given),
+    )
+
+
+def is_harmless(frame: Frame, receiver: type | None) -> bool:
+    test = purity.Harmless(frame.node, frame.outer_value, receiver)
+    return all(map(test.holds_for, purity.body_of(frame.node)))
+
+
+def harmless_here(e: "Emitter") -> Callable[[], purity.Harmless]:
+    """Makes the test for code in the current function, when it is needed."""
+    frame = e.frame
+    receiver = e.variables.get(frame.key("self"), NONE).kind.cls
+    while frame.parent is not None:
+        frame = frame.parent
+    return lambda: purity.Harmless(frame.node, frame.outer_value, receiver)
+
+
+def closure(e: "Emitter", node: source.Definition) -> Value:
+    """A lambda or a function within a function."""
+    parent = e.frame
+    defaults = _named_defaults(node, [expressions.evaluate(e, part) for part in node.args.defaults])
+    for argument, part in zip(node.args.kwonlyargs, node.args.kw_defaults):
+        defaults |= {argument.arg: expressions.evaluate(e, part)} if part else {}
+
+    def emit(given: Sequence[Value], named: Keywords) -> Value:
+        return _invoke(
+            e, parent.inner(node, e.subsite(node)), _bind(e, node, given, named, defaults)
+        )
+
+    test = harmless_here(e)
+    return Value(
+        Inlined(types.FunctionType, emit, lambda: all(map(test().holds_for, purity.body_of(node))))
+    )
+
+
+def _invoke(e: "Emitter", frame: Frame, bound: dict[str, Value]) -> Value:
+    if len(e.calls) > _MAX_DEPTH:
+        raise e.unsupported("nests calls too deeply")
+    variables: Variables = {(frame.site, name): value for name, value in bound.items()}
+    if frame.scope.is_generator:
+        return _generator(e, frame, variables)
+    is_recursive = not frame.is_library and any(node is frame.node for node, _ in e.calls)
+    must_inline = (
+        (frame.is_library and frame.function not in OUTLINED)
+        or bool(e.handlers)
+        or frame.scope.has_nonlocal
+        or frame.node in e.memory.inlined
+        or any(is_inlined(value.kind) for value in bound.values())
+    )
+    if not frame.scope.has_nonlocal and is_recursive and not e.handlers:
+        return _call_outlined(e, frame, variables | _captured(e, frame))
+    if must_inline or frame.parent is not None:
+        return _inline(e, frame, variables)
+    return _call_outlined(e, frame, variables)
+
+
+def _captured(e: "Emitter", frame: Frame) -> "Variables":
+    """The variables of the functions around a closure, which it gets as more arguments."""
+    sites = []
+    while frame.parent is not None:
+        frame = frame.parent
+        sites.append(frame.site)
+    return {key: value for key, value in e.variables.items() if key[0] in sites}  # type: ignore[index]
+
+
+def _inline(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
+    def body(returns: emitter.Target) -> Value:
+        frame.returns = returns
+        if isinstance(frame.node, ast.Lambda):
+            return leave(e, expressions.evaluate(e, frame.node.body))
+        statements.execute(e, frame.node.body)  # type: ignore[attr-defined]
+        return leave(e, NONE)
+
+    frame.open(e)
+    e.variables.update(variables)
+    calls = [*e.calls, (frame.node, [value.kind for value in variables.values()])]
+    with e.changed(frame=frame, site=frame.site, place=e.place, calls=calls):
+        return e.gather(body)
+
+
+def leave(e: "Emitter", result: Value) -> Value:
+    """Drop the current frame's variables, unless the result may still use them."""
+    if not is_inlined(result.kind):
+        e.frame.close(e)
+    return result
+
+
+def _generator(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
+    def run(body: Callable[[Value], None]) -> None:
+        frame.on_yield = body
+        frame.loops = []
+        _inline(e, frame, variables)
+
+    def harmless() -> bool:
+        kinds = [value.kind for value in variables.values()]
+        inlined = [kind for kind in kinds if isinstance(kind, Inlined)]
+        is_called = any(isinstance(kind, Const) and callable(kind.value) for kind in kinds)
+        return frame.is_library and not is_called and all(kind.harmless() for kind in inlined)
+
+    return iteration.iterator(e, run, harmless)
+
+
+@dataclasses.dataclass
+class _Outlined:
+    code: ir.Function
+    site: int
+    result: Kind = NEVER
+    is_finished: bool = False
+    is_recursive: bool = False
+    obstacle: Stop | None = None
+
+
+def _for_recursion(e: "Emitter", frame: Frame, values: list[Value]) -> list[Value]:
+    """Arguments in kinds that stop changing from one level to the next."""
+    outer = [kinds for node, kinds in e.calls if node is frame.node]
+    if outer:
+        values = [unions.opened(e, value) if is_number(value.kind) else value for value in values]
+    if len(outer) >= _DISTINCT_LEVELS and len(outer[-1]) == len(values):
+        kinds = [e.kinds.join(kind, value.kind) for kind, value in zip(outer[-1], values)]
+        values = [unions.widened(e, value, kind) for value, kind in zip(values, kinds)]
+    return values
+
+
+def _call_outlined(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
+    values = _for_recursion(e, frame, list(variables.values()))
+    key = frame.node, id(frame.function), *(value.kind for value in values)
+    if key not in e.compiled:
+        _outline(e, frame, key, dict(zip(variables, values)))
+    callee = e.compiled[key]
+    if not callee.is_finished:
+        callee.is_recursive = True
+        callee.result = e.memory.results.get(callee.site, NEVER)
+    if is_inlined(callee.result):
+        e.memory.inlined.add(frame.node)
+        e.kinds.changed = True
+        return _inline(e, frame, variables)
+    if callee.result is NEVER and callee.obstacle is not None:
+        raise Unsupported(callee.obstacle)
+    own = e.function
+    size = len(callee.result.words)
+    out = e.scratch(size)
+    words = [word for value in values for word in value.words]
+    if not callee.is_finished:
+        e.count_down(DEPTH)
+        e.count_down()
+    status = e.builder.call(callee.code, [own.heap, own.links, own.root, out, *words])
+    if not callee.is_finished:
+        e.count_down(DEPTH, -1)
+    failed = e.builder.append_basic_block()
+    ir.IRBuilder(failed).ret(status)
+    if callee.result is NEVER:
+        e.builder.branch(failed)
+        raise Unreachable
+    e.leave_unless(e.builder.icmp_signed("==", status, INT(0)), failed)
+    return memory.read(e, out, callee.result, range(size))
+
+
+def _outline(e: "Emitter", frame: Frame, key: Hashable, variables: "Variables") -> None:
+    words = [word for value in variables.values() for word in value.kind.words]
+    function = emitter.Function(e.module, f"function{len(e.compiled)}", words)
+    callee = e.compiled[key] = _Outlined(function.code, frame.site)
+    parameters = iter(function.words)
+    inside = {
+        name: Value(value.kind, tuple(next(parameters) for _ in value.kind.words))
+        for name, value in variables.items()
+    }
+
+    def body() -> Value:
+        result = _inline(e, frame, inside)
+        kind = result.kind
+        if callee.is_recursive:
+            kind = e.kinds.join(e.memory.results.get(frame.site, NEVER), kind)
+            e.kinds.changed |= kind != e.memory.results.get(frame.site)
+            e.memory.results[frame.site] = kind
+        callee.result = kind
+        result = unions.widened(e, result, kind)
+        memory.write(e, function.result, result, range(len(result.words)))
+        return UNSET
+
+    outer_obstacle, e.obstacle = e.obstacle, None
+    with e.changed(variables={}, handlers=()):
+        if not e.emit_function(function, body):
+            callee.result = NEVER
+            callee.obstacle = e.obstacle if e.obstacle and e.obstacle.advice else None
+    e.obstacle = e.obstacle or outer_obstacle
+    callee.is_finished = True

@@ -1,0 +1,312 @@
+"""Translates each kind of statement."""
+
+import ast
+import contextlib
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from neatgym.compiler.translator import (
+    attributes,
+    emitter,
+    expressions,
+    frames,
+    functions,
+    iteration,
+    operators,
+    patterns,
+    source,
+)
+from neatgym.compiler.translator.kinds import NONE, UNSET, Opaque, Value, const
+from neatgym.compiler.translator.stops import GENERAL_ADVICE, Unreachable
+
+if TYPE_CHECKING:
+    from neatgym.compiler.translator.emitter import Emitter, Target
+
+_LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Yield, ast.YieldFrom)
+_WITHOUT_EFFECT = (np.errstate, warnings.catch_warnings, contextlib.nullcontext)
+
+
+def execute(e: "Emitter", block: Sequence[ast.stmt]) -> None:
+    site = e.site
+    try:
+        for node in block:
+            e.site = site
+            e.site = e.subsite(node)
+            if not e.frame.is_library:
+                e.place = e.frame.function.__code__.co_filename, node.lineno
+            if type(node) not in _TRANSLATORS:
+                raise e.unsupported(f"uses Python's {type(node).__name__} statement")
+            if isinstance(node, ast.If | ast.For) and not e.frame.is_library:
+                _unless_unused(e, node)
+            else:
+                _TRANSLATORS[type(node)](e, node)
+    finally:
+        e.site = site
+
+
+def _unless_unused(e: "Emitter", node: ast.stmt) -> None:
+    """A statement that only sets variables may fail to compile. They are then opaque."""
+    make_test = functions.harmless_here(e)
+    names = set(source.assigned_in(node))
+
+    def is_harmless() -> bool:
+        test = make_test()
+        stays = not any(isinstance(part, _LEAVING) for part in ast.walk(node))
+        if not (stays and test.holds_for(node)):
+            return False
+        names.update(test.written)
+        return all(map(e.frame.owner, names))
+
+    result = e.or_opaque(lambda: (_TRANSLATORS[type(node)](e, node) and NONE) or NONE, is_harmless)
+    if isinstance(result.kind, Opaque):
+        for name in sorted(names):
+            frames.store_name(e, name, result)
+
+
+def leave_for(e: "Emitter", target: "Target", value: Value = NONE) -> NoReturn:
+    e.jump(target, value)
+    raise Unreachable
+
+
+def _is_dropped(node: ast.Subscript, holder: Value, key: Value) -> bool:
+    """Whether it is a key of an `info` that did not compile."""
+    return (
+        isinstance(holder.kind, Opaque) and isinstance(node.value, ast.Name) and key.kind.cls is str
+    )
+
+
+def assign(e: "Emitter", target: ast.expr, value: Value) -> None:
+    if isinstance(target, ast.Name):
+        frames.store_name(e, target.id, value)
+        return
+    with e.at(("store", target)):
+        if isinstance(target, ast.Attribute):
+            attributes.assign(e, expressions.evaluate(e, target.value), target.attr, value)
+        elif isinstance(target, ast.Subscript):
+            holder, key = (expressions.evaluate(e, part) for part in (target.value, target.slice))
+            if not _is_dropped(target, holder, key):
+                operators.call_special(e, "__setitem__", holder, key, value)
+        else:
+            parts = target.elts  # type: ignore[attr-defined]
+            star = next((i for i, part in enumerate(parts) if isinstance(part, ast.Starred)), None)
+            for part, item in zip(parts, iteration.unpack(e, value, len(parts), star)):
+                assign(e, part.value if isinstance(part, ast.Starred) else part, item)
+
+
+def _assign(e: "Emitter", node: ast.Assign | ast.AnnAssign) -> None:
+    if node.value is not None:
+        value = expressions.evaluate(e, node.value)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            assign(e, target, value)
+
+
+def _augmented(e: "Emitter", node: ast.AugAssign) -> None:
+    def updated(old: Value) -> Value:
+        operand = expressions.evaluate(e, node.value)
+        with e.at("operator"):
+            return operators.in_place(e, expressions.BINARY[type(node.op)], old, operand)
+
+    target = node.target
+    if isinstance(target, ast.Name):
+        frames.store_name(e, target.id, updated(frames.load_name(e, target.id)))
+        return
+    holder = expressions.evaluate(e, target.value)
+    if isinstance(target, ast.Attribute):
+        attributes.assign(e, holder, target.attr, updated(attributes.get(e, holder, target.attr)))
+        return
+    key = expressions.evaluate(e, target.slice)
+    value = updated(operators.get_item(e, holder, key))
+    if not _is_dropped(target, holder, key):
+        operators.call_special(e, "__setitem__", holder, key, value)
+
+
+def _delete(e: "Emitter", node: ast.Delete) -> None:
+    for target in node.targets:
+        if isinstance(target, ast.Subscript):
+            holder, key = (expressions.evaluate(e, part) for part in (target.value, target.slice))
+            operators.call_special(e, "__delitem__", holder, key)
+        elif isinstance(target, ast.Name | ast.Attribute):
+            assign(e, target, UNSET)
+        else:
+            _delete(e, ast.Delete(target.elts))  # type: ignore[attr-defined]
+
+
+def _if(e: "Emitter", node: ast.If) -> None:
+    test = expressions.condition(e, node.test)
+    e.branch(test, lambda: execute(e, node.body), lambda: execute(e, node.orelse))
+
+
+def _loop_body(e: "Emitter", node: ast.For | ast.While, broken: "Target") -> None:
+    frame = e.frame
+
+    def body(continued: "Target") -> None:
+        frame.loops.append((broken, continued))
+        try:
+            execute(e, node.body)
+        finally:
+            frame.loops.pop()
+
+    e.gather(body)
+
+
+def _likely(e: "Emitter", node: ast.stmt) -> list:
+    """The variables that a loop updates."""
+    updates = (part.target for part in source.own_nodes(node) if isinstance(part, ast.AugAssign))
+    return [e.frame.key(target.id) for target in updates if isinstance(target, ast.Name)]
+
+
+def _for(e: "Emitter", node: ast.For) -> None:
+    iterable = expressions.evaluate_for_reading(e, node.iter)
+
+    def whole(broken: "Target") -> None:
+        def one_item(item: Value) -> None:
+            assign(e, node.target, item)
+            _loop_body(e, node, broken)
+
+        iteration.iterate(e, iterable, one_item, _likely(e, node))
+        execute(e, node.orelse)
+
+    e.gather(whole)
+
+
+def _while(e: "Emitter", node: ast.While) -> None:
+    def whole(broken: "Target") -> None:
+        def one_round(done: "Target") -> None:
+            e.branch(expressions.condition(e, node.test), lambda: None, lambda: leave_for(e, done))
+            e.count_down()
+            _loop_body(e, node, broken)
+
+        e.gather(lambda done: e.loop(lambda: one_round(done), _likely(e, node)))
+        execute(e, node.orelse)
+
+    e.gather(whole)
+
+
+def _return(e: "Emitter", node: ast.Return) -> None:
+    value = expressions.evaluate(e, node.value) if node.value else NONE
+    leave_for(e, e.frame.returns, functions.leave(e, value))
+
+
+def _raise(e: "Emitter", node: ast.Raise) -> None:
+    """Its arguments do not matter: either Python plays the episode, or a handler ignores them."""
+    named = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
+    error = expressions.evaluate(e, named) if named else NONE
+    if error.is_const and isinstance(error.value, type):
+        e.throw(error.value)
+    e.give_up(e.stop("raises an exception"))
+    raise Unreachable
+
+
+def _assert(e: "Emitter", node: ast.Assert) -> None:
+    """One whose test does not compile, and has no effects, is left to the check against Python."""
+    test = functions.harmless_here(e)
+
+    def emit() -> Value:
+        e.branch(expressions.condition(e, node.test), lambda: None, lambda: e.throw(AssertionError))
+        return NONE
+
+    e.or_opaque(emit, lambda: test().holds_for(node.test))
+
+
+def _guarded(
+    e: "Emitter",
+    body: Sequence[ast.stmt],
+    clauses: Sequence[tuple[Value, Callable[[], None]]],
+    afterwards: Sequence[ast.stmt] = (),
+) -> None:
+    """A `try`. Each clause is the classes that it catches, and a function that emits it."""
+    handlers = [emitter.Handler(classes.value, []) for classes, _ in clauses]
+    ends: Target = []
+
+    def unharmed() -> None:
+        with e.changed(handlers=(*handlers, *e.handlers)):
+            execute(e, body)
+        execute(e, afterwards)
+
+    e.attempt(unharmed, ends)
+    for handler, (_, emit) in zip(handlers, clauses):
+        e.attempt(lambda: e.merge(handler.target) and emit(), ends)  # noqa: B023
+    e.merge(ends)
+
+
+def _try(e: "Emitter", node: ast.Try) -> None:
+    def clause(handler: ast.ExceptHandler) -> tuple[Value, Callable[[], None]]:
+        def emit() -> None:
+            if handler.name:
+                error = Opaque(e.stop("looks at an exception", GENERAL_ADVICE))
+                frames.store_name(e, handler.name, Value(error))
+            execute(e, handler.body)
+
+        classes = expressions.evaluate(e, handler.type) if handler.type else const(BaseException)
+        if not classes.is_const:
+            raise e.unsupported("catches exceptions of a class that varies")
+        return classes, emit
+
+    if node.finalbody and (
+        e.handlers or any(isinstance(part, _LEAVING) for part in ast.walk(node))
+    ):
+        raise e.unsupported("leaves a `try` that has `finally`", "Repeat that code instead")
+    _guarded(e, node.body, [clause(handler) for handler in node.handlers], node.orelse)
+    execute(e, node.finalbody)
+
+
+def _with(e: "Emitter", node: ast.With) -> None:
+    caught = []
+    for item in node.items:
+        made = item.context_expr
+        maker = expressions.evaluate(e, made.func) if isinstance(made, ast.Call) else NONE
+        if maker == const(contextlib.suppress):
+            caught += [expressions.evaluate(e, part).value for part in made.args]  # type: ignore[attr-defined]
+        elif item.optional_vars or maker not in map(const, _WITHOUT_EFFECT):
+            expressions.evaluate(e, made)  # which names the call if that is the obstacle
+            raise e.unsupported("uses `with`")
+    _guarded(e, node.body, [(const(tuple(caught)), lambda: None)] if caught else [])
+
+
+def _import(e: "Emitter", node: ast.Import | ast.ImportFrom) -> None:
+    """Only of modules that are loaded, since loading one runs its code."""
+    for alias in node.names:
+        name = alias.name if isinstance(node, ast.Import) else node.module
+        if name not in sys.modules or getattr(node, "level", 0):
+            raise e.unsupported(f"imports {name}", "Import it at the top of the file")
+        if isinstance(node, ast.ImportFrom):
+            value = attributes.get(e, const(sys.modules[name]), alias.name)
+        else:
+            value = const(sys.modules[name if alias.asname else name.partition(".")[0]])
+        frames.store_name(e, alias.asname or alias.name.partition(".")[0], value)
+
+
+def _define(e: "Emitter", node: ast.FunctionDef) -> None:
+    if node.decorator_list:
+        raise e.unsupported("decorates a function that it defines", "Define it outside")
+    frames.store_name(e, node.name, functions.closure(e, node))
+
+
+_TRANSLATORS: dict[type, Callable[["Emitter", Any], object]] = {
+    ast.AnnAssign: _assign,
+    ast.Assert: _assert,
+    ast.Assign: _assign,
+    ast.AugAssign: _augmented,
+    ast.Break: lambda e, node: leave_for(e, e.frame.loops[-1][0]),
+    ast.Continue: lambda e, node: leave_for(e, e.frame.loops[-1][1]),
+    ast.Delete: _delete,
+    ast.Expr: lambda e, node: expressions.evaluate(e, node.value),
+    ast.For: _for,
+    ast.FunctionDef: _define,
+    ast.Global: lambda e, node: None,
+    ast.If: _if,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+    ast.Match: lambda e, node: patterns.match(e, node),
+    ast.Nonlocal: lambda e, node: None,
+    ast.Pass: lambda e, node: None,
+    ast.Raise: _raise,
+    ast.Return: _return,
+    ast.Try: _try,
+    ast.While: _while,
+    ast.With: _with,
+}

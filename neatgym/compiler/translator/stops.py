@@ -1,0 +1,52 @@
+"""The places at which translated code gives up, and what a user is told about them."""
+
+import linecache
+import os
+from typing import NamedTuple
+
+from neatgym.errors import InputError
+
+GENERAL_ADVICE = "Write it with numbers, lists, dicts and NumPy arrays, or do it in reset"
+OUTSIDE_ADVICE = "Keep it in an attribute that reset sets, or leave it out while training"
+_QUOTED = 60  # characters of the line
+
+
+class Stop(NamedTuple):
+    """A place in the user's code. It has `advice` if it cannot compile, and none if it raises."""
+
+    what: str
+    advice: str = ""
+    file: str = ""
+    line: int = 0
+
+    @property
+    def is_endless(self) -> bool:
+        return self.what == ENDLESS.what
+
+    def __str__(self) -> str:
+        text = self.what
+        if self.file:
+            near = os.path.abspath(self.file).startswith(os.getcwd() + os.sep)
+            name = os.path.relpath(self.file) if near else self.file
+            code = linecache.getline(self.file, self.line).strip()
+            code = code if len(code) <= _QUOTED else code[:_QUOTED] + "..."
+            text = f"{name}, line {self.line} (`{code}`), {text}"
+        return f"{text}. {self.advice}" if self.advice else text
+
+
+ENDLESS = Stop("a loop or a recursion in it does not end")
+
+
+class Unsupported(Exception):
+    """The code at hand cannot be translated. Its path may yet never run, or its value be unused."""
+
+    def __init__(self, stop: Stop) -> None:
+        self.stop = stop
+
+
+class Unreachable(Exception):
+    """No path goes on from the code that was just emitted."""
+
+
+class NotCompilable(InputError):
+    """Code is fine as plain Python, but uses something that cannot be compiled."""

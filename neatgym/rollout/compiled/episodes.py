@@ -1,0 +1,106 @@
+"""The driver's `advance` for any translated environment. It steps one lane after another.
+
+A lane's STREAM row holds where its episode's root lies on the thread's heap. Before the first
+step it holds the complement of a start's index, and once the episode is over, 0. The float64
+rewards take the two rows after the actions.
+"""
+
+import ctypes
+import functools
+
+import numpy as np
+from numba.core.ccallback import CFunc
+
+from neatgym.compiler.fusion import OBSERVATION, SIGNATURE, STREAM, TERMINATED
+from neatgym.compiler.translator import emitter, program
+from neatgym.native import heap
+from neatgym.native.heap import collect, load_image
+from neatgym.native.jit import callback
+from neatgym.native.lanes import ROW
+from neatgym.native.pointers import Pointer, at_address, call_address, viewed
+from neatgym.rollout.compiled.coding import ENDED, FIRST_HEAD, REWARD
+
+# The words of `params`. IMAGES has an address and a length for each start; 0 if Python plays it.
+_ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _IMAGES, _OFFSETS = range(8)
+# What TERMINATED holds for an episode that is handed back, besides minus the number of a stop.
+NO_IMAGE = -(2**20)
+NOT_FINITE = NO_IMAGE - 1
+ADVANCE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_LARGEST = float(np.finfo(np.float32).max)
+_BOTTOM, _TOP, _COLLECT_AT = heap.BOTTOM, heap.TOP, heap.COLLECT_AT
+_FUEL, _DEPTH = heap.FUEL, heap.DEPTH
+_ALL_FUEL, _ALL_DEPTH, _OUT_OF_FUEL = program.FUEL, program.DEPTH, emitter.ENDLESS_STOP
+
+
+class Thread:
+    """The memory of one thread. `params` is what `advance` gets."""
+
+    def __init__(self, code: program.Program, n_heads: int, n_inputs: int) -> None:
+        self._heap = heap.Heap()
+        self.numbers = np.zeros(code.size)
+        fixed = code.address, code.links.ctypes.data, self._heap.words.ctypes.data
+        self._words = np.array([*fixed, self.numbers.ctypes.data, n_heads, n_inputs, 0, 0])
+        self.params = self._words.view(np.float32)
+
+    def prepare(self, images: np.ndarray, offsets: np.ndarray) -> None:
+        """The caller keeps both alive. `offsets` are subtracted from observations."""
+        self._heap.clear()
+        self._words[_IMAGES] = images.ctypes.data
+        self._words[_OFFSETS] = offsets.ctypes.data
+
+
+def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int:
+    words = viewed(params, np.int64)
+    own = at_address(words[_HEAP], np.int64)
+    numbers = at_address(words[_NUMBERS], np.float64)
+    offsets = at_address(words[_OFFSETS], np.float64)
+    n_heads, n_inputs = words[_N_HEADS], words[_N_INPUTS]
+    roots = viewed(world + STREAM * ROW, np.int32)
+    terminated = world + TERMINATED * ROW
+    inputs = world + OBSERVATION * ROW
+    actions = inputs + n_inputs * ROW
+    rewards = viewed(actions + n_heads * ROW, np.float64)
+    for lane in range(count):
+        if terminated[lane] != 0:
+            roots[lane] = 0
+            continue
+        if own[_TOP] > own[_COLLECT_AT]:
+            collect(own, roots, count)
+        if roots[lane] < 0:
+            image = at_address(words[_IMAGES], np.int64) + 2 * ~roots[lane]
+            root = load_image(own, at_address(image[0], np.int64), image[1]) if image[0] else 0
+            if not root:
+                roots[lane] = 0
+                terminated[lane] = NO_IMAGE
+                continue
+            roots[lane] = root - own[_BOTTOM]
+        for head in range(n_heads):
+            numbers[FIRST_HEAD + head] = actions[head * ROW + lane]
+        own[_FUEL] = _ALL_FUEL
+        own[_DEPTH] = _ALL_DEPTH
+        arguments = own, words[_LINKS], own[_BOTTOM] + roots[lane], numbers
+        stop = call_address(words[_ENTRY], arguments)
+        if stop:
+            roots[lane] = 0
+            terminated[lane] = -stop
+            if stop == _OUT_OF_FUEL:
+                return 0
+            continue
+        rewards[lane] = numbers[REWARD]
+        if numbers[ENDED]:
+            terminated[lane] = 1
+            continue
+        observation = numbers + (FIRST_HEAD + n_heads)
+        is_finite = True
+        for index in range(n_inputs):
+            value = observation[index] - offsets[index]
+            inputs[index * ROW + lane] = value
+            is_finite &= abs(value) <= _LARGEST
+        if not is_finite:
+            terminated[lane] = NOT_FINITE
+    return 1
+
+
+@functools.cache
+def advance() -> CFunc:
+    return callback(_advance, SIGNATURE, "advance", "", lambda: None)

@@ -1,0 +1,68 @@
+"""The compiled engine for a `Sim`, whose lanes step together in SIMD."""
+
+import math
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from neatgym.compiler.lanes import SimLanes
+from neatgym.compiler.random_stream import episode_keys
+from neatgym.compiler.sim import Sim
+from neatgym.environment.preprocessor import Preprocessor
+from neatgym.native.lanes import LANES, VECTOR
+from neatgym.rollout.compiled.driver import World
+from neatgym.rollout.compiled.engine import CompiledEngine
+from neatgym.rollout.engine import RolloutOptions
+
+
+class SimEngine(CompiledEngine):
+    lanes = VECTOR
+    words_a_step = 100
+    fewest_jobs = LANES
+
+    def __init__(self, sim: Sim, params: dict[str, float], workers: int) -> None:
+        super().__init__(sim.id, workers)
+        self._sim = sim
+        self._lanes = SimLanes(sim, params)
+
+    def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
+        lanes = self._lanes
+        count = len(seeds)
+        lanes.reset(episode_keys(seeds))
+        alive = np.ones(count, bool)
+        observations = []
+        for actions in self._random_actions(seeds, options.max_steps):
+            observations.append(lanes.observation[:, :count].T[alive])
+            lanes.action[:, :count] = actions
+            lanes.step(count)
+            alive &= lanes.terminated[:count] == 0
+            if not alive.any():
+                break
+        return np.concatenate(observations)
+
+    def _random_actions(self, seeds: np.ndarray, steps: int) -> np.ndarray:
+        """(steps, numbers of an action, episodes)."""
+        rng = np.random.default_rng(seeds)
+        space = self._sim.action_space
+        shape = steps, len(self._lanes.action), len(seeds)
+        if isinstance(space, Discrete):
+            return rng.integers(int(space.n), size=shape)
+        low = np.nan_to_num(space.low, posinf=1, neginf=-1).reshape(-1, 1)
+        high = np.nan_to_num(space.high, posinf=1, neginf=-1).reshape(-1, 1)
+        return rng.uniform(low, np.maximum(low, high), shape)
+
+    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None) -> World:
+        lanes = self._lanes
+        keys = episode_keys(seeds)
+        starts = np.empty((len(seeds), len(lanes.carried)), np.uint32)
+        for first in range(0, len(seeds), LANES):
+            chosen = keys[first : first + LANES]
+            lanes.reset(chosen)
+            starts[first : first + LANES] = lanes.carried[:, : len(chosen)].T
+        return World(starts, lanes.address, len(lanes.rows))
+
+    def _params(self, thread: int) -> np.ndarray:
+        return self._lanes.params
+
+    def _threads_worth(self, n_jobs: int) -> int:
+        return math.ceil(n_jobs / LANES)

@@ -1,0 +1,255 @@
+"""A plain Gymnasium environment, translated: its code, its starts, and the check against Python."""
+
+import collections
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from neatgym.compiler.fusion import OBSERVATION, STREAM, TERMINATED
+from neatgym.compiler.translator import objects
+from neatgym.compiler.translator.packing import Image, Misfit
+from neatgym.compiler.translator.program import Program
+from neatgym.compiler.translator.stops import NotCompilable, Stop
+from neatgym.compiler.verification import first_difference
+from neatgym.environment.actions import ActionDecoder
+from neatgym.environment.environment import Environment
+from neatgym.environment.habits import Habits
+from neatgym.environment.observations import ObservationEncoder
+from neatgym.native.lanes import rows
+from neatgym.network.control import CHOICE, SWITCH, Head
+from neatgym.rollout.compiled import coding, episodes
+from neatgym.rollout.gymnasium.runner import EnvRunner
+
+Chooser = Callable[[np.ndarray], np.ndarray]  # from a flat observation to each head's number
+_FIRST_SEED = 2**28
+_KEPT_BYTES = 2**26  # of starts
+_KEPT_STARTS = 4096
+# The trial takes this many steps or episodes, and stops early in a slow environment.
+_TRIAL_STEPS = 2000
+_TRIAL_EPISODES = 40
+_TRIAL_LENGTH = 300
+_TRIAL_SECONDS = 0.1
+_FEWEST_EPISODES = 4
+# Where a library sums in another order, numbers differ by about this much.
+_RELATIVE, _ABSOLUTE = 1e-5, 1e-6
+
+
+class Start(NamedTuple):
+    """An episode after `reset`. It has no image if only Python can play it."""
+
+    image: Image | None
+    observation: np.ndarray
+    why_not: str = ""
+
+    @property
+    def size(self) -> int:
+        kept = self.image.kept if self.image else ()
+        arrays = (self.image.words, *kept) if self.image else ()
+        return sum(part.nbytes for part in arrays if isinstance(part, np.ndarray))
+
+
+class Comparison(NamedTuple):
+    steps: int
+    difference: str = ""
+    stop: Stop | None = None
+
+
+class Translation:
+    """`reset` runs in Python, on a copy that is never stepped. Another copy serves the check.
+
+    Raises:
+        NotCompilable: Its text completes "It cannot run on the compiled engine, because ...".
+    """
+
+    def __init__(self, environment: Environment, habits: Habits) -> None:
+        self._environment = environment
+        self._habits = habits
+        self._resetter = EnvRunner(environment)
+        self._checker = EnvRunner(environment)
+        self._decoder = ActionDecoder(environment.action_space)
+        self._encoder = ObservationEncoder(environment.observation_space)
+        self.n_heads = len(self._decoder.heads)
+        self.n_inputs = self._encoder.size
+        self.n_rows = OBSERVATION + self.n_inputs + self.n_heads + 2
+        self._starts: collections.OrderedDict[int, Start] = collections.OrderedDict()
+        self._kept_bytes = 0
+        self._first_input = coding.FIRST_HEAD + self.n_heads
+        try:
+            self.program = self._translate()
+            self._thread = episodes.Thread(self.program, self.n_heads, self.n_inputs)
+        except BaseException:
+            self.close()
+            raise
+
+    def _reset(self, runner: EnvRunner, seed: int) -> tuple[gym.Env, np.ndarray]:
+        return runner.reset_alone(seed, self._habits)
+
+    def _translate(self) -> Program:
+        environment = self._environment
+        spaces = environment.action_space, environment.observation_space
+        with self._resetter.seeder.session():
+            env = self._reset(self._resetter, _FIRST_SEED)[0]
+            lasting = [
+                value
+                for value in environment.walk_code()
+                if objects.heap_class(value) and not isinstance(value, gym.Env)
+            ]
+            if environment.factory.is_ready or id(env) in objects.contents(lasting):
+                own = objects.contents([env])
+                lasting = [v for v in lasting if own.keys().isdisjoint(objects.contents([v]))]
+            return Program(
+                coding.step,
+                [*spaces, self._first_input],
+                self._first_input + self.n_inputs,
+                lambda count: self._reset(self._resetter, _FIRST_SEED + count)[0],
+                lasting,
+            )
+
+    def _start(self, seed: int) -> Start:
+        env, observation = self._reset(self._resetter, seed)
+        try:
+            return Start(self.program.pack(env), observation)
+        except Misfit as error:
+            return Start(None, observation, f"after reset, {error}")
+
+    def starts(self, seeds: Sequence[int]) -> list[Start]:
+        """Those of recent seeds are kept."""
+        kept = self._starts
+        with contextlib.ExitStack() as session:
+            for index, seed in enumerate([seed for seed in seeds if seed not in kept]):
+                if index == 0:
+                    session.enter_context(self._resetter.seeder.session())
+                kept[seed] = self._start(seed)
+                self._kept_bytes += kept[seed].size
+        for seed in seeds:
+            kept.move_to_end(seed)
+        found = [kept[seed] for seed in seeds]
+        while kept and (len(kept) > _KEPT_STARTS or self._kept_bytes > _KEPT_BYTES):
+            self._kept_bytes -= kept.popitem(last=False)[1].size
+        return found
+
+    def why_handed_back(self, code: int, seed: int) -> Stop:
+        """`code` is what the driver gave as the episode's length."""
+        if code == episodes.NOT_FINITE:
+            return Stop("an observation is not finite")
+        if code == episodes.NO_IMAGE:
+            return Stop(self.starts([seed])[0].why_not or "its state is too large")
+        return self.program.stop(-code)
+
+    def compare(self, seed: int, choose: Chooser, max_steps: int) -> Comparison:
+        """Play one episode both ways, in step.
+
+        Python takes a step only once the compiled code has come through it, so nothing that hangs
+        or has effects is run in this process. After a difference that is only rounding, the
+        compiled code goes on from Python's state.
+        """
+        (start,) = self.starts([seed])
+        world = rows(self.n_rows)
+        numbers = self._thread.numbers
+        advance = episodes.ADVANCE(episodes.advance().address)
+        arguments = world.ctypes.data, self._thread.params.ctypes.data, 1, 0
+        offsets = np.zeros(self.n_inputs)
+
+        def go_on_from(image: Image | None) -> tuple:
+            table = image_table([image])
+            self._thread.prepare(table, offsets)
+            world[STREAM].view(np.int32)[0] = ~0
+            return image, table
+
+        _kept = go_on_from(start.image)
+        with self._checker.seeder.session():
+            env, flat = self._reset(self._checker, seed)
+            if not np.array_equal(flat, start.observation):
+                return Comparison(0, "two copies of it differ after reset with one seed")
+            expected = np.zeros(len(numbers))
+            (write,) = self._encoder.writers(expected[None, self._first_input :])
+            for step in range(1, max_steps + 1):
+                heads = choose(flat)
+                world[self.n_rows - 2 - self.n_heads : -2, 0] = heads
+                advance(*arguments)
+                if (code := int(world[TERMINATED, 0])) < 0:
+                    return Comparison(step, stop=self.why_handed_back(code, seed))
+                expected[:] = numbers
+                try:
+                    observation, reward, terminated, truncated, _ = env.step(
+                        self._decoder.single(heads)
+                    )
+                    expected[: coding.FIRST_HEAD] = float(reward), bool(terminated or truncated)
+                    if not expected[coding.ENDED]:
+                        write(observation)
+                except Exception as error:
+                    return Comparison(step, f"Python raises {type(error).__name__} in step {step}")
+                if expected.tobytes() != numbers.tobytes():
+                    allowed = _ABSOLUTE + _RELATIVE * np.nan_to_num(abs(expected), posinf=0)
+                    if difference := first_difference(numbers, expected, allowed, self._names()):
+                        return Comparison(step, f"in step {step} with seed {seed}, {difference}")
+                    try:
+                        _kept = go_on_from(self.program.pack(env))
+                    except Misfit:
+                        break
+                if expected[coding.ENDED]:
+                    break
+                flat = expected[self._first_input :]
+        return Comparison(step)
+
+    def _names(self) -> list[str]:
+        inputs = [f"input {index} of the observation" for index in range(self.n_inputs)]
+        return ["the reward", "the end of the episode", *[""] * self.n_heads, *inputs]
+
+    def _trial_episodes(self) -> Iterator[Comparison]:
+        limit = min(_TRIAL_LENGTH, self._environment.limit.steps)
+        if self._habits.fingerprint is not None:  # a slow environment gets shorter episodes
+            limit = min(limit, max(self._habits.fingerprint.steps // 2, 20))
+        time_up = time.perf_counter() + _TRIAL_SECONDS
+        steps = 0
+        for number in range(_TRIAL_EPISODES):
+            if number >= _FEWEST_EPISODES and (
+                steps > _TRIAL_STEPS or time.perf_counter() > time_up
+            ):
+                return
+            choose = _at_random(self._decoder.heads, number, limit)
+            comparison = self.compare(_FIRST_SEED + number, choose, limit)
+            steps += comparison.steps
+            yield comparison
+
+    def try_out(self) -> None:
+        """Compare it with Python on episodes of random actions. Raises NotCompilable."""
+        stops = []
+        for comparison in self._trial_episodes():
+            if comparison.difference:
+                raise NotCompilable(
+                    f"its compiled code differs from Python: {comparison.difference}"
+                )
+            stops.append(comparison.stop)
+            if comparison.stop and (comparison.stop.advice or comparison.stop.is_endless):
+                raise NotCompilable(str(comparison.stop))
+        if 2 * stops.count(None) < len(stops):
+            raise NotCompilable(str(collections.Counter(filter(None, stops)).most_common(1)[0][0]))
+
+    def close(self) -> None:
+        self._resetter.close()
+        self._checker.close()
+
+
+def image_table(images: Sequence[Image | None]) -> np.ndarray:
+    """The address and the length of each."""
+    entries = [(image.address, len(image.words)) if image else (0, 0) for image in images]
+    return np.array(entries, np.int64)
+
+
+def _at_random(heads: Sequence[Head], seed: int, steps: int) -> Chooser:
+    """Most episodes hold each action for a few steps, which reaches further."""
+    rng = np.random.default_rng(seed)
+    columns = []
+    for head in heads:
+        if head.kind in (CHOICE, SWITCH):
+            columns.append(rng.integers(head.width if head.kind == CHOICE else 2, size=steps))
+        else:  # some are at the bounds, as a network's often are
+            values = head.middle + head.half * rng.uniform(-1.2, 1.2, steps)
+            columns.append(np.clip(values, head.low, head.high))
+    actions = iter(np.array(columns, np.float32).T.repeat((1, 3, 1, 10)[seed % 4], axis=0))
+    return lambda observation: next(actions)
