@@ -36,7 +36,7 @@ def _unsigned_hash(key: Object) -> np.uint64:
     return np.uint64(python_hash(key) % 2**64)
 
 
-def _signed(size: int, is_negative: bool) -> int:
+def _signed(size: int, is_negative: bool | np.bool_) -> int:
     return size if not is_negative else -2 if size == 1 else -size
 
 

@@ -24,6 +24,10 @@ class _Layout(ctypes.Structure):
     )
 
 
+def _is_set(value: Object) -> bool:
+    return isinstance(value, (set, frozenset))
+
+
 @stand_in(set)
 class Set:
     """A place of `_table` holds 0, or 1 + a position in `_keys`; that is negated once deleted."""
@@ -110,10 +114,10 @@ class Set:
     def _merge(self, other: Object) -> None:
         if isinstance(other, (set, frozenset, dict)) and other and self._is_crowded(len(other)):
             self._resize((self._used + len(other)) * 2)
-        if isinstance(other, (set, frozenset)):
-            is_alike = len(self._table) == len(other._table) and other._fill == other._used  # type: ignore[attr-defined]
+        if _is_set(other):
+            is_alike = len(self._table) == len(other._table) and other._fill == other._used
             if self._fill == 0 and is_alike:
-                self._table, self._keys = other._table[:], other._keys[:]  # type: ignore[attr-defined]
+                self._table, self._keys = other._table[:], other._keys[:]
                 self._fill = self._used = len(other)
                 return
         for key in other:
@@ -168,7 +172,7 @@ class Set:
         return result
 
     def intersection(self, other: Object) -> Self:
-        if isinstance(other, (set, frozenset)) and len(other) > len(self):
+        if _is_set(other) and len(other) > len(self):
             return type(self)(key for key in self if key in other)
         return type(self)(key for key in other if key in self)
 
@@ -204,16 +208,16 @@ class Set:
         return not any(key in self for key in other)
 
     def __eq__(self, other: Object) -> bool:
-        return isinstance(other, (set, frozenset)) and len(self) == len(other) and self <= other
+        return _is_set(other) and len(self) == len(other) and self <= other
 
     def __lt__(self, other: Object) -> bool:
         return len(self) < len(other) and self <= other
 
-    def __ior__(self, other: Object) -> Self:
+    def __ior__(self, other: Object) -> Self:  # type: ignore[misc]
         self.update(other)
         return self
 
-    def __isub__(self, other: Object) -> Self:
+    def __isub__(self, other: Object) -> Self:  # type: ignore[misc]
         self.difference_update(other)
         return self
 
@@ -227,8 +231,8 @@ class Set:
 
 @stand_in(frozenset)
 class FrozenSet(Set):
-    def __ior__(self, other: Object) -> Self:
+    def __ior__(self, other: Object) -> Self:  # type: ignore[misc]
         return self.union(other)
 
-    def __isub__(self, other: Object) -> Self:
+    def __isub__(self, other: Object) -> Self:  # type: ignore[misc]
         return self.difference(other)

@@ -143,7 +143,9 @@ def _dtypes(e: "Emitter", kind: Kind) -> set[np.dtype] | None:
         elif not issubclass(member.cls, SEQUENCES) or isinstance(member, Const):
             return None
         else:
-            rows = [_dtypes(e, item) for item in _nested_kinds(e, member) if item is not NEVER]
+            rows: list = [
+                _dtypes(e, item) for item in _nested_kinds(e, member) if item is not NEVER
+            ]
             if None in rows:
                 return None
             possible = rows[0] if rows else {np.dtype(float)}
@@ -256,7 +258,7 @@ def as_array(
     possible = {dtype} if dtype is not None else _dtypes(e, value.kind)
     shape = _shape(e, value)
     if possible is not None and len(possible) == 1:
-        return unions.split(e, [shape], lambda case: build(*possible, case))
+        return unions.split(e, [shape], lambda case: build(next(iter(possible)), case))
     with e.at("dtype"):
         widest = _widest(e, value)
     return unions.split(

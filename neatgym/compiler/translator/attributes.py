@@ -48,7 +48,7 @@ def get(e: "Emitter", holder: Value, name: str, default: Value | None = None) ->
     if holder.kind.cls is super:
         after, receiver = items_of(holder)
         cls = receiver.value if issubclass(receiver.kind.cls, type) else receiver.kind.cls
-        found = class_attribute(STAND_INS.get(cls, cls), name, after.value)
+        found = class_attribute(STAND_INS.get(cls) or cls, name, after.value)
         return _bound(e, receiver, found[0], name) if found else missing()
     if name == "__class__":
         return const(holder.kind.cls)
@@ -62,7 +62,7 @@ def get(e: "Emitter", holder: Value, name: str, default: Value | None = None) ->
         return _of_instance(e, holder, name, missing, default is not None)
     if holder.is_const and objects.is_plain_class(cls):
         return _of_instance(e, holder, name, missing, default is not None)
-    fields = _FIELDS.get(cls) or getattr(cls, "_fields", ())
+    fields: tuple = _FIELDS[cls] if cls in _FIELDS else getattr(cls, "_fields", ())
     if isinstance(holder.kind, Tuple) and name in fields:
         return items_of(holder)[fields.index(name)]
     found = class_attribute(cls, name)
@@ -157,9 +157,13 @@ def _of_instance(
         value = const(objects.attribute_of(holder.value, name))
         return unions.when_set(e, value, otherwise)
     node = holder.kind.root
-    if callable(member) and hasattr(type(member), "__get__") and name not in node.slots:
-        if not any(name in getattr(sample, "__dict__", ()) for sample in node.samples.values()):
-            return otherwise()
+    if (
+        callable(member)
+        and hasattr(type(member), "__get__")
+        and name not in node.slots
+        and not any(name in getattr(sample, "__dict__", ()) for sample in node.samples.values())
+    ):
+        return otherwise()
     is_lazy = may_lack or isinstance(member, functools.cached_property)
     if e.kinds.slot(node, name) is NEVER or (is_lazy and e.kinds.is_made_by_code(node)):
         default = const(class_default(cls, name))

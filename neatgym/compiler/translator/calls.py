@@ -81,9 +81,12 @@ def call_method(
     keywords: Keywords = NO_KEYWORDS,
 ) -> Value:
     def on_one(case: Value) -> Value:
-        if isinstance(case.kind, Opaque) and purity.is_reader(name):
-            if not purity.writes_by_keyword(keywords):
-                return case
+        if (
+            isinstance(case.kind, Opaque)
+            and purity.is_reader(name)
+            and not purity.writes_by_keyword(keywords)
+        ):
+            return case
         return call(e, attributes.get(e, case, name), arguments, keywords)
 
     return unions.split(e, [receiver], on_one)
@@ -134,11 +137,11 @@ def _call_constant(
     if (result := folding.fold(e, function, arguments, keywords)) is not None:
         return result
     cases = [members(value.kind) for value in arguments]
-    if all(isinstance(kind, Const) for row in cases for kind in row):
-        if 1 < math.prod(map(len, cases)) <= _MAX_FOLDED_CASES:
-            return unions.split(
-                e, arguments, lambda *case: _call_constant(e, function, case, keywords)
-            )
+    if (
+        all(isinstance(kind, Const) for row in cases for kind in row)
+        and 1 < math.prod(map(len, cases)) <= _MAX_FOLDED_CASES
+    ):
+        return unions.split(e, arguments, lambda *case: _call_constant(e, function, case, keywords))
     return e.or_opaque(
         lambda: _emit_call(e, function, replacement, arguments, keywords),
         lambda: all(map(_is_harmless, given)),

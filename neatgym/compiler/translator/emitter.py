@@ -1,6 +1,7 @@
 """Emits LLVM IR for structured control flow, and keeps track of the variables along each path."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeAlias
@@ -204,7 +205,7 @@ class Emitter:
                 self.throw(failure)
         if isinstance(failure, type):
             if any(issubclass(failure, handler.classes) for handler in self.handlers):
-                self.branch(holds, lambda: None, lambda: self.throw(failure))
+                self.branch(holds, lambda: None, functools.partial(self.throw, failure))
                 return
             failure = f"raises {failure.__name__}"
         stop = self.stop(failure) if isinstance(failure, str) else failure

@@ -188,7 +188,8 @@ def _set(e: "Emitter", node: ast.Set) -> Value:
 
 def _dict(e: "Emitter", node: ast.Dict) -> Value:
     pairs = [
-        (key and evaluate(e, key), evaluate(e, value)) for key, value in zip(node.keys, node.values)
+        (evaluate(e, key) if key else None, evaluate(e, value))
+        for key, value in zip(node.keys, node.values)
     ]
     return mappings.display(e, pairs)
 
@@ -279,7 +280,7 @@ def _super(e: "Emitter") -> Value:
     return make_tuple([const(frame.outer_value("__class__")), receiver], super)
 
 
-def _call(e: "Emitter", node: ast.Call) -> Value:
+def _call(e: "Emitter", node: Any) -> Value:
     name = node.func.attr if isinstance(node.func, ast.Attribute) else None
     receiver = evaluate(e, node.func.value if name else node.func)  # type: ignore[attr-defined]
     is_namespace = receiver.is_const and receiver.kind.cls is type(ast)
@@ -298,7 +299,7 @@ def _call(e: "Emitter", node: ast.Call) -> Value:
             arguments.append(
                 evaluate_for_reading(e, part, is_numpy) if only_reads else evaluate(e, part)
             )
-    keywords = {}
+    keywords: dict[str, Value] = {}
     for keyword in node.keywords:
         value = evaluate(e, keyword.value)
         keywords |= {keyword.arg: value} if keyword.arg else mappings.as_keywords(e, value)

@@ -37,7 +37,7 @@ def _is_data(value: Value) -> bool:
 def evaluate(
     e: "Emitter", function: Callable, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Object:
-    """The result on constants. Each place in the code gets one and the same object in all passes."""
+    """The result on constants. Each place in the code gets the same object in all passes."""
     given = [argument.value for argument in arguments]
     named = {name: value.value for name, value in keywords.items()}
     key = e.site, Const(function), *(value.kind for value in (*arguments, *keywords.values()))

@@ -11,7 +11,7 @@ import inspect
 import sys
 import types
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 
@@ -102,9 +102,10 @@ def _named_defaults(node: source.Definition, defaults: Sequence[Value]) -> dict[
 
 def _generated(function: types.FunctionType, given: Sequence[Value]) -> ast.FunctionDef | None:
     """The definition of a dataclass's own method."""
+    cls: Any
     for cls in given[0].kind.cls.__mro__ if given else ():
         if vars(cls).get(function.__name__) is function and dataclasses.is_dataclass(cls):
-            return source.dataclass_method(cls, function.__name__)
+            return source.dataclass_method(cls, function.__name__)  # type: ignore[arg-type]
     return None
 
 

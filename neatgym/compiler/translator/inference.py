@@ -223,9 +223,10 @@ class Inference:
         if known is NEVER or Const(value).key in alike:
             return Const(value)
         peers = [kind for kind in alike.values() if type(kind) is Const and kind.cls is type(value)]
-        if not objects.is_symbol(value):
-            if twin := next((kind for kind in peers if self.is_same(kind, value)), None):
-                return twin
+        if not objects.is_symbol(value) and (
+            twin := next((kind for kind in peers if self.is_same(kind, value)), None)
+        ):
+            return twin
         if len(peers) < (_MAX_SYMBOLS if objects.is_symbol(value) else _MAX_FOREIGN):
             return Const(value)
         what = f"needs a {type(value).__name__} that differs from one episode to the next"
@@ -246,7 +247,7 @@ class Inference:
         return False
 
     def _add_sample(self, value: Object, cls: type, node: Node | None) -> Node:
-        form = len(value) if cls in SEQUENCES else None
+        form: Hashable = len(value) if cls in SEQUENCES else None
         needs_hashing = False
         if cls is dict:
             needs_hashing = len(value) > MAX_RECORD or not all(map(is_record_key, value))
@@ -294,9 +295,8 @@ class Inference:
             self._own = objects.contents([self._subject])
         if self._own.keys().isdisjoint(
             {id(objects.owner(value)), id(getattr(value, "__self__", 0))}
-        ):
-            if id(self._subject) not in objects.contents([value]):
-                self._add_outside(value)
+        ) and id(self._subject) not in objects.contents([value]):
+            self._add_outside(value)
 
     def stand_in_for(self, value: Object) -> Object:
         """The object whose attributes are the slots of `value`."""
@@ -371,7 +371,7 @@ class Inference:
     def thaw(self) -> None:
         """After a pass, stop treating as constant whatever the code writes to."""
         self._nodes = [node for node in self._nodes if node.parent is None]
-        written = {}
+        written: dict[int, Object] = {}
         for node in self._nodes:
             written |= node.samples if node.mutated else {}
         for key in written.keys() & self._originals.keys():

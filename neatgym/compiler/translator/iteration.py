@@ -67,7 +67,7 @@ def known_length(value: Value) -> int | None:
     kind = value.kind
     if value.is_const:
         is_data = not objects.is_plain_class(kind.cls) and hasattr(kind.cls, "__len__")
-        return len(value.value) if is_data and getattr(value.value, "ndim", 1) else None
+        return len(value.value) if is_data and getattr(value.value, "ndim", True) else None
     if isinstance(kind, Tuple) and issubclass(kind.cls, tuple):
         return len(kind.items)
     if isinstance(kind, Array):
@@ -88,10 +88,14 @@ def _iterate(e: "Emitter", value: Value, body: Body, assigned: Sequence) -> None
         kind.emit(body)
         return
     length = known_length(value)
-    if value.is_const and length is not None and kind.cls not in (range, tuple, list):
-        if not (kind.cls is np.ndarray and objects.heap_class(value.value)):
-            value = folding.fold(e, tuple, [value]) or unions.opened(e, value)
-            kind = value.kind
+    if (
+        value.is_const
+        and length is not None
+        and kind.cls not in (range, tuple, list)
+        and not (kind.cls is np.ndarray and objects.heap_class(value.value))
+    ):
+        value = folding.fold(e, tuple, [value]) or unions.opened(e, value)
+        kind = value.kind
     is_tuple = issubclass(kind.cls, tuple) and not isinstance(kind, Node)
     if not (is_tuple or kind.cls in (range, np.ndarray, *SEQUENCES)):
         if operators.special(value, "__iter__") is None and hasattr(kind.cls, "__getitem__"):
@@ -99,9 +103,13 @@ def _iterate(e: "Emitter", value: Value, body: Body, assigned: Sequence) -> None
         with e.at("__iter__"):
             iterate(e, operators.call_special(e, "__iter__", value), body, assigned)
         return
-    if length is not None and length <= (MAX_TUPLE if is_tuple else _MAX_UNROLLED):
-        if e.site not in e.memory.rolled and _unroll(e, value, length, body):
-            return
+    if (
+        length is not None
+        and length <= (MAX_TUPLE if is_tuple else _MAX_UNROLLED)
+        and e.site not in e.memory.rolled
+        and _unroll(e, value, length, body)
+    ):
+        return
     _roll(e, value, body, assigned)
 
 

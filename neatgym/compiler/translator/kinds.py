@@ -39,7 +39,7 @@ class Missing(enum.Enum):
     NOT_GIVEN = "not given"  # an argument of a shim
 
 
-def _identity(value: Object) -> Hashable:
+def _identity(value: Object) -> Any:
     if isinstance(value, tuple):
         return type(value), *map(_identity, value)
     if isinstance(value, MethodType | BuiltinMethodType):

@@ -224,9 +224,13 @@ def _in_float64(e: "Emitter", function: Callable, values: list[Value], results: 
 def operate(e: "Emitter", function: Callable, *operands: Value) -> Value:
     """An operator of Python on one or two numbers."""
     values = list(operands)
-    if function is operator.pow and values[1].is_const and type(values[1].value) is int:
-        if values[1].value < 0:  # which makes a float of a Python int
-            values[1] = Value(Const(float(values[1].value)))
+    if (
+        function is operator.pow
+        and values[1].is_const
+        and type(values[1].value) is int
+        and values[1].value < 0
+    ):  # which makes a float of a Python int
+        values[1] = Value(Const(float(values[1].value)))
     results = _table(function, values)
     kinds = list(results.values())
     if None not in kinds:
@@ -238,9 +242,12 @@ def operate(e: "Emitter", function: Callable, *operands: Value) -> Value:
             word = arithmetic.OPERATORS[function](e, kinds[0], raises, *words)
             return tagged(e, values, results, word, kinds[0])
         is_simple = function in (*_WITHOUT_BRANCHES, operator.neg, operator.abs)
-        if is_simple and all(kind.is_float or kind.is_signed for kind in kinds):
-            if any(kind.is_float for kind in kinds):
-                return _in_float64(e, function, values, results)
+        if (
+            is_simple
+            and all(kind.is_float or kind.is_signed for kind in kinds)
+            and any(kind.is_float for kind in kinds)
+        ):
+            return _in_float64(e, function, values, results)
     if len(kinds) == 1:
         e.throw(TypeError)
     return unions.split(e, values, functools.partial(operate, e, function), numbers=True)

@@ -15,7 +15,13 @@ import numpy as np
 
 from neatgym.common.introspection import package_of
 from neatgym.compiler.translator.kinds import NUMBER_OF_DTYPE, NUMBERS, Missing, Object, parts_of
-from neatgym.compiler.translator.registry import ORIGINALS, PER_EPISODE, STAND_INS, class_attribute
+from neatgym.compiler.translator.registry import (
+    ORIGINALS,
+    PER_EPISODE,
+    STAND_INS,
+    F,
+    class_attribute,
+)
 
 # Their Python code is never translated. A call is replaced, evaluated on constants, or refused.
 FOREIGN_PACKAGES = {
@@ -27,6 +33,7 @@ _CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 _ATOMS = {*NUMBERS, str, bytes, type(None)}
 _CONSTRUCTORS = ("__init__", "__post_init__", "__setstate__")
 _MAX_CONTENTS = 500_000
+_cached: Callable[[F], F] = functools.lru_cache(4096)  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Root:
         self.subject = subject
 
 
-@functools.lru_cache(4096)
+@_cached
 def is_plain_class(cls: type) -> bool:
     """Whether its instances are nothing but their attributes, and its methods can be translated."""
     if cls is types.SimpleNamespace:
@@ -108,7 +115,7 @@ def stored_names(code: types.CodeType) -> frozenset[str]:
     return frozenset(names)
 
 
-@functools.lru_cache(4096)
+@_cached
 def assigned_names(cls: type) -> frozenset[str]:
     """The attributes that its methods assign after it is made. They are likely to vary."""
     functions = _functions(STAND_INS.get(cls, cls))

@@ -144,9 +144,11 @@ def _matching_tags(e: "Emitter", function: Callable, first: Value, second: Value
 
 
 def binary(e: "Emitter", function: Callable, first: Value, second: Value) -> Value:
-    if function in (operator.eq, operator.ne):
-        if (word := _matching_tags(e, operator.eq, first, second)) is not None:
-            return as_bool(word) if function is operator.eq else negated(e, as_bool(word))
+    if (
+        function in (operator.eq, operator.ne)
+        and (word := _matching_tags(e, operator.eq, first, second)) is not None
+    ):
+        return as_bool(word) if function is operator.eq else negated(e, as_bool(word))
     return unions.split(e, [first, second], lambda a, b: _binary(e, function, a, b))
 
 

@@ -176,7 +176,7 @@ class Packer:
         is_plain = isinstance(kind, Number) and kind.cls in (int, float, np.int64, np.float64)
 
         def write(value: Object, writer: _Writer) -> int:
-            if not isinstance(value, node.cls) or node.form not in (None, len(value)):
+            if not issubclass(type(value), node.cls) or node.form not in (None, len(value)):
                 raise Misfit(f"is a {type(value).__name__} of another length or class")
             offset = writer.reserve(SEQUENCE, SEQUENCE.stride)
             writer.placed[id(value)] = offset + 1, node
@@ -258,7 +258,7 @@ class Packer:
             return found
 
         def encode(value: Object, writer: _Writer, words: list) -> None:
-            own = [0] * start
+            own: list = [0] * start
             if (number := number_kind(value)) in tags:
                 own[:2] = tags[number], as_payload(value)  # type: ignore[index, list-item]
                 if as_payload is float and not number.is_float and abs(own[1]) >= 2**53:  # type: ignore[union-attr]

@@ -1,4 +1,4 @@
-"""What shims can use besides ordinary Python. Each function is followed by the code that it emits."""
+"""What shims can use besides ordinary Python. Each function is followed by what it emits."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -155,7 +155,7 @@ def _data_address(e: "Emitter", array: Value) -> Value:
     return number(np.uint64, e.builder.ptrtoint(_first_element(e, array, is_written=True), INT))
 
 
-def linked(address: int) -> np.uint64:
+def linked(address: int | np.uint64) -> np.uint64:
     """A constant address as a number. Written into the code, it would defeat the cache."""
     return np.uint64(address)
 

@@ -96,12 +96,12 @@ def _hasattr(e: "Emitter", holder: Value, name: Value) -> Value:
 
 @primitive(setattr, split=False)
 def _setattr(e: "Emitter", holder: Value, name: Value, value: Value) -> Value:
-    return _by_name(e, name, lambda text: attributes.assign(e, holder, text, value) or NONE)
+    return _by_name(e, name, lambda text: attributes.assign(e, holder, text, value))
 
 
 @primitive(object.__setattr__, split=False)
 def _store(e: "Emitter", holder: Value, name: Value, value: Value) -> Value:
-    return _by_name(e, name, lambda text: attributes.store(e, holder, text, value) or NONE)
+    return _by_name(e, name, lambda text: attributes.store(e, holder, text, value))
 
 
 primitive(object.__init__)(lambda e, instance: NONE)

@@ -36,8 +36,8 @@ def _register(targets: tuple, is_primitive: bool, split: bool) -> Callable[[F], 
 def shim(*targets: Object, split: bool = True) -> Callable[[F], F]:
     """Translate the decorated plain function in place of each target.
 
-    A target is any callable or descriptor, or the code of many functions. With `split`, the function is translated once for each
-    kind that an argument may have, where all numbers count as one kind.
+    A target is any callable or descriptor, or the code of many functions. With `split`, the
+    function is translated once for each kind that an argument may have; all numbers count as one.
     """
     return _register(targets, False, split)
 

@@ -259,9 +259,11 @@ def _tuple(e: "Emitter", iterable: Value = const(())) -> Value:
 def _join_tuples(e: "Emitter", first: Value, second: Value) -> Value:
     if not issubclass(second.kind.cls, tuple):
         return const(NotImplemented)
-    if not any(isinstance(part.kind, Node) for part in (first, second)):
-        if len(items := items_of(first) + items_of(second)) <= MAX_TUPLE:
-            return make_tuple(items)
+    if (
+        not any(isinstance(part.kind, Node) for part in (first, second))
+        and len(items := items_of(first) + items_of(second)) <= MAX_TUPLE
+    ):
+        return make_tuple(items)
 
     def run(body: iteration.Body) -> None:
         for number, part in enumerate((first, second)):

@@ -6,7 +6,7 @@ import functools
 import linecache
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -70,7 +70,7 @@ def _mangle(node: ast.AST, owner: str) -> None:
         _mangle(child, child.name if isinstance(child, ast.ClassDef) else owner)
 
 
-def _statements(block: list) -> Iterator[ast.AST]:
+def _statements(block: list) -> Iterator[ast.stmt]:
     for node in block:
         yield node
         for name in ("body", "orelse", "finalbody", "handlers", "cases"):
@@ -86,7 +86,7 @@ def _definitions(text: str) -> dict[tuple[str, int], list[Definition]]:
     found: dict[tuple[str, int], list[Definition]] = {}
     for node in ast.walk(tree) if "lambda" in text else _statements(tree.body):
         if isinstance(node, ast.FunctionDef):
-            line = min(part.lineno for part in (node, *node.decorator_list))
+            line = min(part.lineno for part in [node, *node.decorator_list])  # type: ignore[attr-defined]
             found.setdefault((node.name, line), []).append(node)
         elif isinstance(node, ast.Lambda):
             found.setdefault(("<lambda>", node.lineno), []).append(node)
@@ -132,7 +132,7 @@ def _text_of(file: str, code: CodeType) -> str:
 
 
 @functools.lru_cache(1024)
-def dataclass_method(cls: type, name: str) -> ast.FunctionDef | None:
+def dataclass_method(cls: Any, name: str) -> ast.FunctionDef | None:
     """One that `dataclass` generates, written out. A default that is a factory is MISSING."""
     fields = dataclasses.fields(cls)
     if name == "__init__":

@@ -61,7 +61,11 @@ def _unless_unused(e: "Emitter", node: ast.stmt) -> None:
         names.update(test.written)
         return all(map(e.frame.owner, names))
 
-    result = e.or_opaque(lambda: (_TRANSLATORS[type(node)](e, node) and NONE) or NONE, is_harmless)
+    def emit() -> Value:
+        _TRANSLATORS[type(node)](e, node)
+        return NONE
+
+    result = e.or_opaque(emit, is_harmless)
     if isinstance(result.kind, Opaque):
         for name in sorted(names):
             frames.store_name(e, name, result)
@@ -271,7 +275,7 @@ def _import(e: "Emitter", node: ast.Import | ast.ImportFrom) -> None:
     """Only of modules that are loaded, since loading one runs its code."""
     for alias in node.names:
         name = alias.name if isinstance(node, ast.Import) else node.module
-        if name not in sys.modules or getattr(node, "level", 0):
+        if name not in sys.modules or getattr(node, "level", False):
             raise e.unsupported(f"imports {name}", "Import it at the top of the file")
         if isinstance(node, ast.ImportFrom):
             value = attributes.get(e, const(sys.modules[name]), alias.name)

@@ -31,6 +31,7 @@ from neatgym.compiler.translator.kinds import (
     POINTER,
     Array,
     Number,
+    Object,
     Value,
     Word,
     is_number,
@@ -116,7 +117,7 @@ def _instructions(e: "Emitter", ufunc: np.ufunc, kind: Number, *words: Word) -> 
 
 @functools.cache
 def _inner_loop(ufunc: np.ufunc, dtypes: tuple[np.dtype, ...]) -> tuple[object, list[int]] | None:
-    """The capsule that keeps it alive, and its address, context and data; None if it needs Python."""
+    """Its capsule, and its address, context and data; None if it needs Python."""
     _, capsule = ufunc._resolve_dtypes_and_context(dtypes)  # type: ignore[attr-defined]
     ufunc._get_strided_loop(capsule)  # type: ignore[attr-defined]
     prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
@@ -129,7 +130,7 @@ def _inner_loop(ufunc: np.ufunc, dtypes: tuple[np.dtype, ...]) -> tuple[object, 
 
 
 def _loop_caller(e: "Emitter", kinds: Sequence[Number], repeated: Sequence[bool]) -> ir.Function:
-    """A pure function that calls an inner loop on one element. `repeated` operands have stride 0."""
+    """A pure function that calls an inner loop once. `repeated` operands have stride 0."""
     name = "loop." + ".".join(f"{kind.dtype}{flag:d}" for kind, flag in zip(kinds, repeated))
     words = [kind.words[0] for kind in kinds]
     function = e.declared(name, words[-1], [POINTER] * 3 + words[:-1], *arithmetic.PURE, "noinline")
@@ -163,9 +164,11 @@ def _element(
     repeated: list[bool],
 ) -> Word:
     words = [numbers.converted(e, value, kind, checked=True) for value, kind in zip(values, kinds)]
-    if all(kind is kinds[0] for kind in kinds[:-1]):
-        if (word := _instructions(e, ufunc, kinds[0], *words)) is not None:
-            return word
+    if (
+        all(kind is kinds[0] for kind in kinds[:-1])
+        and (word := _instructions(e, ufunc, kinds[0], *words)) is not None
+    ):
+        return word
     dtypes = tuple(kind.dtype for kind in kinds)
     loop = _inner_loop(ufunc, dtypes)
     if loop is None:
@@ -175,7 +178,7 @@ def _element(
 
 
 @functools.lru_cache(None, typed=True)
-def _resolved(ufunc: np.ufunc, *given: object) -> tuple[np.dtype, ...] | None:
+def _resolved(ufunc: np.ufunc, *given: Object) -> tuple[np.dtype, ...] | None:
     try:
         return ufunc.resolve_dtypes((*given, None))
     except TypeError:
@@ -280,11 +283,17 @@ def operate(e: "Emitter", function: Callable, *operands: Value, out: Value = NON
 
 def _register(function: Callable) -> None:
     name = function.__name__.strip("_")
-    forms: dict[str, Callable] = {
-        name: lambda e, *operands: operate(e, function, *operands),
-        f"r{name}": lambda e, array, other: operate(e, function, other, array),
-        f"i{name}": lambda e, array, other: operate(e, function, array, other, out=array),
-    }
+
+    def plain(e: "Emitter", *operands: Value) -> Value:
+        return operate(e, function, *operands)
+
+    def mirrored(e: "Emitter", array: Value, other: Value) -> Value:
+        return operate(e, function, other, array)
+
+    def in_place(e: "Emitter", array: Value, other: Value) -> Value:
+        return operate(e, function, array, other, out=array)
+
+    forms: dict[str, Callable] = {name: plain, f"r{name}": mirrored, f"i{name}": in_place}
     for form, emit in forms.items():
         if method := vars(np.ndarray).get(f"__{form}__"):
             primitive(method)(emit)

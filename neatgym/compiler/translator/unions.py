@@ -8,6 +8,7 @@ from neatgym.compiler.translator.kinds import (
     BIT,
     INT,
     NEVER,
+    NONE,
     UNSET,
     Array,
     Const,
@@ -137,13 +138,17 @@ def split(
 
     All numbers count as one kind, unless `numbers` is true.
     """
-    for index, value in enumerate(values):
-        if isinstance(value.kind, Union) and (numbers or not is_number(value.kind)):
-            before, after = values[:index], values[index + 1 :]
-            return _switch(
-                e, value, numbers, lambda case: split(e, [*before, case, *after], emit, numbers)
-            )
-    return emit(*values)  # type: ignore[return-value]
+    varying = (
+        index
+        for index, value in enumerate(values)
+        if isinstance(value.kind, Union) and (numbers or not is_number(value.kind))
+    )
+    if (index := next(varying, None)) is None:
+        return emit(*values) or NONE
+    before, after = values[:index], values[index + 1 :]
+    return _switch(
+        e, values[index], numbers, lambda case: split(e, [*before, case, *after], emit, numbers)
+    )
 
 
 def _switch(e: "Emitter", value: Value, each_number: bool, emit: Callable[[Value], Value]) -> Value:

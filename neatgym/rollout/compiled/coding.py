@@ -21,7 +21,7 @@ REWARD, ENDED, FIRST_HEAD = range(3)
 
 
 @folded
-def _parts(space: Space, first: int, is_action: bool) -> tuple | None:
+def _parts(space: Space, first: int, is_action: bool) -> Object:
     """The key, the space and the first number of each part of a Dict or a Tuple."""
     found = []
     for key, part in children(space) or ():
@@ -77,7 +77,7 @@ def _observe(space: Object, observation: Object, numbers: np.ndarray, first: int
     elif isinstance(space, (Discrete, MultiDiscrete)):
         sizes, starts = _choices(space)
         values = np.empty(len(sizes))
-        strided(values, space.shape)[...] = observation
+        strided(values, space.shape or ())[...] = observation
         for index in range(len(sizes)):
             chosen = values[index] - starts[index]
             if not (0 <= chosen < sizes[index] and chosen == int(chosen)):

@@ -54,7 +54,7 @@ class CompiledEngine(ABC):
     @abstractmethod
     def _threads_worth(self, n_jobs: int) -> int: ...
 
-    def _finish(self, work: Work, jobs: slice, seconds: float) -> None:
+    def _finish(self, work: Work, jobs: slice, seconds: float) -> None:  # noqa: B027
         """Is called after each call of the kernel."""
 
     def sample_observations(

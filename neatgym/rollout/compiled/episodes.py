@@ -102,5 +102,9 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
 
 
 @functools.cache
-def advance() -> CFunc:
+def _compiled() -> CFunc:
     return callback(_advance, SIGNATURE, "advance", "", lambda: None)
+
+
+def advance_address() -> int:
+    return _compiled().address or 0

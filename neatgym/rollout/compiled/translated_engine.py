@@ -91,7 +91,7 @@ class TranslatedEngine(CompiledEngine):
         rows.view(np.int32)[:, 0] = ~np.arange(len(seeds))
         if len(seeds):
             rows[:, 1:] = np.array([start.observation for start in self._starts]) - self._offsets
-        address = episodes.advance().address
+        address = episodes.advance_address()
         return World(rows.view(np.uint32), address, translation.n_rows, VECTOR, True)
 
     def _params(self, thread: int) -> np.ndarray:
@@ -129,7 +129,7 @@ class TranslatedEngine(CompiledEngine):
         options = replace(options, on_progress=no_progress)
         if len(seen):
             for row, seed in zip(rows, own_seeds[:, None]):
-                found = self._real.sample_observations(seed, options, agents.take(row[None]))
+                found = self._real.sample_observations(seed, options, agents.take(np.array([row])))
                 seen[row, : len(found)] = found
                 played.lengths[row] = len(found)
             return played

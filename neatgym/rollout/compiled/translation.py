@@ -150,7 +150,7 @@ class Translation:
         (start,) = self.starts([seed])
         world = rows(self.n_rows)
         numbers = self._thread.numbers
-        advance = episodes.ADVANCE(episodes.advance().address)
+        advance = episodes.ADVANCE(episodes.advance_address())
         arguments = world.ctypes.data, self._thread.params.ctypes.data, 1, 0
         offsets = np.zeros(self.n_inputs)
 

@@ -24,7 +24,7 @@ def test_loops_with_break_continue_and_else():
                 break
         else:
             n = None
-        return found, n, [i for i in range(10, len(found), -3)]
+        return found, n, list(range(10, len(found), -3))
 
     agree(loops, *SMALL)
 
