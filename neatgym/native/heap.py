@@ -63,7 +63,9 @@ class Heap:
 
     def __init__(self) -> None:
         # NumPy would ask for huge pages, of which the first touch takes megabytes.
-        self._memory = np.frombuffer(mmap.mmap(-1, 2 * SPACE_BYTES), np.uint8)
+        self._memory = np.frombuffer(
+            mmap.mmap(-1, 2 * SPACE_BYTES, access=mmap.ACCESS_COPY), np.uint8
+        )
         self.words = np.zeros(HEAP_WORDS, np.int64)
         self.clear()
 

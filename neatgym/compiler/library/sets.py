@@ -24,6 +24,14 @@ class _Layout(ctypes.Structure):
     )
 
 
+class _Hashed:
+    def __init__(self, key: Object) -> None:
+        self.key = key
+
+    def __hash__(self) -> int:
+        return python_hash(self.key)
+
+
 def _is_set(value: Object) -> bool:
     return isinstance(value, (set, frozenset))
 
@@ -46,8 +54,11 @@ class Set:
     @classmethod
     def of(cls, real: Object) -> Self:
         own = object.__new__(cls)
-        layout = _Layout.from_address(id(real) + object.__basicsize__)
         own._keys = list(real)
+        if any(python_hash(key) != hash(key) for key in own._keys[:1]):  # it has no set order
+            real = set(map(_Hashed, real))
+            own._keys = [item.key for item in real]
+        layout = _Layout.from_address(id(real) + object.__basicsize__)
         own._used, own._fill, own._finger = layout.used, layout.fill, layout.finger
         words = (ctypes.c_ssize_t * (2 * layout.mask + 2)).from_address(layout.table)[:]
         positions = iter(range(1, len(real) + 1))
@@ -55,8 +66,6 @@ class Set:
             0 if not key else _NO_KEY if code == -1 else next(positions)
             for key, code in zip(words[::2], words[1::2])
         ]
-        if any(python_hash(key) != hash(key) for key in own._keys[:1]):
-            raise NotImplementedError("a set of objects that are hashed by their address")
         return own
 
     @outlined

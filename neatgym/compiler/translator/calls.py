@@ -165,7 +165,11 @@ def _cannot_call(
 ) -> Unsupported:
     """The first cause is the one to report."""
     earlier = next((value.kind for value in given if isinstance(value.kind, Opaque)), None)
-    return e.needs(earlier) if earlier else e.unsupported(f"calls {name}", advice)
+    if earlier:
+        return e.needs(earlier)
+    is_on_numbers = all(value.is_const or value.kind.cls is int for value in given)
+    stop = e.for_want_of_a_constant if is_on_numbers else e.stop
+    return Unsupported(stop(f"calls {name}", advice))
 
 
 def _emit_call(

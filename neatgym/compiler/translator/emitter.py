@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 Variables: TypeAlias = dict[Hashable, Value]
 Emit: TypeAlias = Callable[[], Value | None]
 ENDLESS_STOP = 1
-_MAX_WORK = 400_000  # expressions in one pass
+_MAX_WORK = 600_000  # expressions in all passes
 _MAX_WIDENINGS = 30
 
 
@@ -60,13 +60,23 @@ class Handler(NamedTuple):
     target: Target
 
 
+class _Fallback(NamedTuple):
+    """Code around this that becomes opaque if a part of it cannot be translated."""
+
+    target: Target
+    is_harmless: Callable[[], bool]
+    on_failure: Callable[[Value], None]
+
+
 @dataclass
 class Memory:
     """What one pass leaves to the next about places in the code."""
 
+    work: int = 0  # expressions so far
     sites: dict[Hashable, int] = field(default_factory=dict)
     loops: dict[int, dict[Hashable, Kind]] = field(default_factory=dict)
     rolled: set[Hashable] = field(default_factory=set)  # loops that are too large to unroll
+    unrolled: set[int] = field(default_factory=set)  # those that have to be, all the same
     folds: dict[Hashable, Object] = field(default_factory=dict)
     maybe_unset: dict[tuple, None] = field(default_factory=dict)
     inlined: set[Hashable] = field(default_factory=set)
@@ -133,6 +143,9 @@ class Emitter:
         self.module = ir.Module()
         self.variables: Variables = {}
         self.handlers: tuple[Handler, ...] = ()
+        self.fallbacks: tuple[_Fallback, ...] = ()
+        self.rolled: tuple[int, ...] = ()  # the loops around this that could be unrolled
+        self.needs_constants: dict[Stop, set[int]] = {}
         self.site = 0
         self.place = ("", 0)
         self.stops = {ENDLESS: ENDLESS_STOP}
@@ -140,7 +153,6 @@ class Emitter:
         self.links: dict[Hashable, tuple[int, Callable[[], int]]] = {}
         self.compiled: dict[Hashable, Object] = {}  # the functions of this pass
         self.calls: list[tuple] = []  # the definition and the kinds of each that is under way
-        self.work = 0
         self._jumps: list[Target] = []
         self._unlikely = self.module.add_metadata(
             ["branch_weights", *map(ir.IntType(32), (999, 1))]
@@ -163,9 +175,11 @@ class Emitter:
         return self.changed(site=self.subsite(step))
 
     def count_work(self) -> None:
-        self.work += 1
-        if self.work > _MAX_WORK:
-            raise NotCompilable(str(self.stop("is part of more code than can be compiled")))
+        self.memory.work += 1
+        if self.memory.work > _MAX_WORK:
+            raise NotCompilable(
+                str(self.stop("is part of more code than can be compiled", GENERAL_ADVICE))
+            )
 
     def stop(self, what: str, advice: str = "") -> Stop:
         return Stop(what, advice, *self.place)
@@ -182,7 +196,22 @@ class Emitter:
     def exit_for(self, stop: Stop) -> ir.Block:
         return self.function.exit(self.stops.setdefault(stop, len(self.stops) + 1))
 
+    def for_want_of_a_constant(self, what: str, advice: str = GENERAL_ADVICE) -> Stop:
+        """A stop that, if it turns out to matter, has the loops around it unrolled."""
+        stop = self.stop(what, advice)
+        self.needs_constants.setdefault(stop, set()).update(self.rolled)
+        return stop
+
     def give_up(self, stop: Stop) -> None:
+        """End the path here."""
+        for fallback in self.fallbacks if stop.advice else ():
+            if fallback.is_harmless():
+                fallback.on_failure(Value(Opaque(stop)))
+                self.jump(fallback.target, Value(Opaque(stop)))
+                return
+        if loops := self.needs_constants.get(stop, set()) - self.memory.unrolled:
+            self.memory.unrolled |= loops
+            self.kinds.changed = True
         if stop.advice or not (self.obstacle and self.obstacle.advice):
             self.obstacle = stop
         self.builder.branch(self.exit_for(stop))
@@ -393,13 +422,40 @@ class Emitter:
         self.builder.position_at_end(mark.block)
         self.variables = dict(mark.variables)
 
-    def or_opaque(self, emit: Callable[[], Value], is_harmless: Callable[[], bool]) -> Value:
-        """The value of an expression, which may fail to compile if it has no effects."""
+    def or_opaque(
+        self,
+        emit: Emit,
+        is_harmless: Callable[[], bool],
+        on_failure: Callable[[Value], None] = lambda opaque: None,
+    ) -> Value:
+        """The value of code that may fail to compile if it has no effects. It is then opaque."""
+        if self.handlers:  # its exceptions would matter too
+            return emit() or NONE
+
+        def guarded(target: Target) -> Value | None:
+            fallback = _Fallback(target, functools.cache(is_harmless), on_failure)
+            with self.changed(fallbacks=(fallback, *self.fallbacks)):
+                try:
+                    return emit()
+                except Unsupported as error:
+                    if not fallback.is_harmless():
+                        raise
+                    self.give_up(error.stop)
+                    raise Unreachable from None
+
+        return self.gather(guarded)
+
+    @contextlib.contextmanager
+    def surviving_faults(self) -> Iterator[None]:
+        """A fault of the translator itself makes only the code at hand unsupported."""
         mark = self.mark()
         try:
-            return emit()
-        except Unsupported as error:
-            if self.handlers or not is_harmless():  # its exceptions would matter too
-                raise
+            yield
+        except (Unsupported, Unreachable, NotCompilable):
+            raise
+        except Exception as error:
             self.roll_back(mark)
-            return Value(Opaque(error.stop))
+            if isinstance(error, NotImplementedError):
+                raise self.unsupported(f"uses {error}") from error
+            what = f"is too much for the translator ({type(error).__name__}: {str(error)[:60]})"
+            raise self.unsupported(what, "Write it more plainly") from error

@@ -30,6 +30,7 @@ from neatgym.compiler.translator.kinds import (
     make_tuple,
 )
 from neatgym.compiler.translator.source import assigned_in
+from neatgym.compiler.translator.stops import TEXT_ADVICE
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
@@ -243,16 +244,13 @@ def _generator(e: "Emitter", node: ast.expr) -> Value:
 def _text(e: "Emitter", node: ast.JoinedStr) -> Value:
     pieces = [evaluate(e, part) for part in node.values]
     if sum(isinstance(piece.kind, Union) for piece in pieces) > 2:
-        return Value(Opaque(e.stop("builds a string from several that vary", _TEXT_ADVICE)))
+        return Value(Opaque(e.stop("builds a string from several that vary", TEXT_ADVICE)))
 
     def join(*cases: Value) -> Value:
         opaque = next((case for case in cases if not case.is_const), None)
         return opaque or const("".join(case.value for case in cases))
 
     return unions.split(e, pieces, join)
-
-
-_TEXT_ADVICE = "Use numbers or tuples as keys and states"
 
 
 def _format(value: object, conversion: int, form: str) -> str:
@@ -265,7 +263,9 @@ def _formatted(e: "Emitter", node: ast.FormattedValue) -> Value:
 
     def on_one(case: Value) -> Value:
         text = folding.fold(e, _format, [case, const(node.conversion), form])
-        return text or Value(Opaque(e.stop("builds a string from a number", _TEXT_ADVICE)))
+        return text or Value(
+            Opaque(e.for_want_of_a_constant("builds a string from a number", TEXT_ADVICE))
+        )
 
     is_few = not isinstance(value.kind, Union) or len(value.kind.members) <= 16
     return unions.split(e, [value], on_one) if is_few else on_one(value)

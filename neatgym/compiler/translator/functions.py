@@ -56,7 +56,7 @@ _DISTINCT_LEVELS = 4  # of a function within itself, such as a wrapper's step, b
 
 def is_foreign(function: types.FunctionType) -> bool:
     is_generated = function.__code__.co_filename == "<string>"
-    return package_of(function.__module__) in objects.FOREIGN_PACKAGES and not is_generated
+    return objects.is_foreign(function.__module__) and not is_generated
 
 
 @functools.cache
@@ -129,18 +129,17 @@ def call_function(
     defaults = _named_defaults(node, [const(value) for value in function.__defaults__ or ()])
     defaults |= {name: const(value) for name, value in (function.__kwdefaults__ or {}).items()}
     frame = Frame(node, e.subsite(node), function, is_library)
-    bound = _bind(e, node, given, named, defaults)
-    if is_library:
-        return _invoke(e, frame, bound)
-    receiver = given[0].kind.cls if given else None
-    return e.or_opaque(
-        lambda: _invoke(e, frame, bound),
-        lambda: is_harmless(frame, receiver) and not any(is_inlined(v.kind) for v in given),
+    return _invoke(e, frame, _bind(e, node, given, named, defaults))
+
+
+def _is_harmless(frame: Frame, arguments: Sequence[Value]) -> bool:
+    if frame.is_library or frame.parent or frame.scope.is_generator:
+        return False
+    if any(is_inlined(value.kind) for value in arguments):
+        return False
+    test = purity.Harmless(
+        frame.node, frame.outer_value, arguments[0].kind.cls if arguments else None
     )
-
-
-def is_harmless(frame: Frame, receiver: type | None) -> bool:
-    test = purity.Harmless(frame.node, frame.outer_value, receiver)
     return all(map(test.holds_for, purity.body_of(frame.node)))
 
 
@@ -213,7 +212,11 @@ def _inline(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
     e.variables.update(variables)
     calls = [*e.calls, (frame.node, [value.kind for value in variables.values()])]
     with e.changed(frame=frame, site=frame.site, place=e.place, calls=calls):
-        return e.gather(body)
+        if frame.is_library:
+            return e.gather(body)
+        return e.or_opaque(
+            lambda: e.gather(body), lambda: _is_harmless(frame, [*variables.values()])
+        )
 
 
 def leave(e: "Emitter", result: Value) -> Value:
@@ -295,7 +298,7 @@ def _call_outlined(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
 
 def _outline(e: "Emitter", frame: Frame, key: Hashable, variables: "Variables") -> None:
     words = [word for value in variables.values() for word in value.kind.words]
-    function = emitter.Function(e.module, f"function{len(e.compiled)}", words)
+    function = emitter.Function(e.module, f"function{len(e.module.globals)}", words)
     callee = e.compiled[key] = _Outlined(function.code, frame.site)
     parameters = iter(function.words)
     inside = {
@@ -316,8 +319,15 @@ def _outline(e: "Emitter", frame: Frame, key: Hashable, variables: "Variables") 
         return UNSET
 
     outer_obstacle, e.obstacle = e.obstacle, None
-    with e.changed(variables={}, handlers=()):
-        if not e.emit_function(function, body):
+    with e.changed(variables={}, handlers=(), fallbacks=()):
+        try:
+            returns = e.emit_function(function, body)
+        except Exception:  # no call of it will be left
+            function.code.blocks.clear()
+            function.code.linkage = ""
+            del e.compiled[key]
+            raise
+        if not returns:
             callee.result = NEVER
             callee.obstacle = e.obstacle if e.obstacle and e.obstacle.advice else None
     e.obstacle = e.obstacle or outer_obstacle

@@ -76,6 +76,7 @@ class Inference:
         self._thorough = True
         self._originals: dict[int, Object] = {}  # of the parts of stand-ins
         self._thawed_once: set[int] = set()
+        self._interned: dict[Const, Const] = {}
         self._roots: list[Root] = []  # kept, so that no other object gets their ids
         self._noted: dict[int, Object] = {}
         self._subject: Object = None
@@ -147,7 +148,7 @@ class Inference:
             by_key[member.key] = member if known is None else self._join_alike(known, member)
         tuples = [kind for kind in by_key.values() if type(kind) is Tuple and kind.cls is tuple]
         if tuples and (tuple in by_key or len(tuples) > _MAX_TUPLE_LENGTHS):
-            node = by_key.setdefault(tuple, self._new_node(tuple, None))
+            node = by_key.setdefault(tuple, self.node_at(_last_class(tuples), tuple))
             for kind in tuples:
                 self.allow_form(node.root, len(by_key.pop(kind.key).items))
                 for item in kind.items:
@@ -195,7 +196,11 @@ class Inference:
         parts = parts_of(kind.value)
         if parts is not None and len(parts) <= MAX_TUPLE:
             return Tuple(tuple(map(Const, parts)), kind.cls)
-        return self._describe(kind.value, NEVER)
+        return self._describe(self.interned(kind).value, NEVER)
+
+    def interned(self, constant: Const) -> Const:
+        """Equal tuples are one object in all passes, and so have one node."""
+        return self._interned.setdefault(constant, constant)
 
     def sequence_of(self, items: tuple) -> Node:
         """The node of a constant tuple that is indexed at run time."""
@@ -397,6 +402,10 @@ class Inference:
         if isinstance(kind, Tuple):
             return Tuple(tuple(map(self._thawed, kind.items)), kind.cls)
         return Union(tuple(map(self._thawed, kind.members))) if isinstance(kind, Union) else kind
+
+
+def _last_class(tuples: list[Tuple]) -> type | None:
+    return next((kind.items[-1].cls for kind in tuples if kind.items), None)
 
 
 def _captured(function: types.FunctionType) -> list[Const]:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 Body = Callable[[Value], None]
 _MAX_UNROLLED = 16  # items of a list, an array or a range
+_MAX_FORCED = 64  # items, where the body has to know each
 # The expressions that all of an unrolled loop may take. Over strings and objects, unrolling also
 # keeps the items constant, which is worth more.
 _UNROLLED_WORK = 150
@@ -52,7 +53,12 @@ def iterator(
         if e.variables.get(key, TRUE).kind != FALSE.kind:
             raise e.unsupported("takes from one iterator in several places", "Use a list")
         e.variables[key] = TRUE
-        context = {"frame": e.frame, "handlers": e.handlers, "place": e.place}
+        context = {
+            "frame": e.frame,
+            "place": e.place,
+            "handlers": e.handlers,
+            "fallbacks": e.fallbacks,
+        }
 
         def in_the_loop(item: Value) -> None:
             with e.changed(**context):
@@ -103,14 +109,12 @@ def _iterate(e: "Emitter", value: Value, body: Body, assigned: Sequence) -> None
         with e.at("__iter__"):
             iterate(e, operators.call_special(e, "__iter__", value), body, assigned)
         return
-    if (
-        length is not None
-        and length <= (MAX_TUPLE if is_tuple else _MAX_UNROLLED)
-        and e.site not in e.memory.rolled
-        and _unroll(e, value, length, body)
-    ):
-        return
-    _roll(e, value, body, assigned)
+    can_unroll = length is not None and length <= _MAX_FORCED
+    is_short = length is not None and length <= (MAX_TUPLE if is_tuple else _MAX_UNROLLED)
+    is_wanted = e.site in e.memory.unrolled or (is_short and e.site not in e.memory.rolled)
+    if not (can_unroll and is_wanted and _unroll(e, value, length or 0, body)):
+        with e.changed(rolled=(*e.rolled, e.site) if can_unroll and value.is_const else e.rolled):
+            _roll(e, value, body, assigned)
 
 
 def _item(e: "Emitter", sequence: Value, index: Index) -> Value:
@@ -128,15 +132,20 @@ def _is_numeric(value: Value) -> bool:
 def _unroll(e: "Emitter", sequence: Value, length: int, body: Body) -> bool:
     """False, with nothing emitted, if that would take too much code."""
     mark = e.mark()
-    start = e.work
+    start = e.memory.work
     # A shim's loop over a tuple, such as a shape, has to keep its items constant.
     must = e.frame.is_library and issubclass(sequence.kind.cls, tuple) and not e.frame.on_yield
+    must |= e.site in e.memory.unrolled
     for index in range(length):
         with e.at(index):
             item = _item(e, sequence, index)
             body(item)
         allowed = _UNROLLED_WORK if _is_numeric(item) else _UNROLLED_WORK_ON_OBJECTS
-        if index + 1 < length and (e.work - start) * length > allowed * (index + 1) and not must:
+        if (
+            index + 1 < length
+            and (e.memory.work - start) * length > allowed * (index + 1)
+            and not must
+        ):
             e.memory.rolled.add(e.site)
             e.roll_back(mark)
             return False

@@ -40,7 +40,7 @@ class Missing(enum.Enum):
 
 
 def _identity(value: Object) -> Any:
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | frozenset):
         return type(value), *map(_identity, value)
     if isinstance(value, MethodType | BuiltinMethodType):
         return value.__name__, id(getattr(value, "__func__", None)), id(value.__self__)

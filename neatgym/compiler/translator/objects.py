@@ -51,6 +51,10 @@ class Root:
         self.subject = subject
 
 
+def is_foreign(module: object) -> bool:
+    return package_of(module) in FOREIGN_PACKAGES and module != "pygame.sprite"
+
+
 @_cached
 def is_plain_class(cls: type) -> bool:
     """Whether its instances are nothing but their attributes, and its methods can be translated."""
@@ -59,7 +63,7 @@ def is_plain_class(cls: type) -> bool:
     bases = cls.__mro__[:-1]
     return bool(bases) and all(
         base.__flags__ & (1 << 9)  # made by a class statement
-        and package_of(base.__module__) not in FOREIGN_PACKAGES
+        and not is_foreign(base.__module__)
         and not isinstance(vars(base).get("__new__"), types.BuiltinFunctionType)
         for base in bases
     )

@@ -32,11 +32,13 @@ from neatgym.compiler.translator.kinds import (
     number,
 )
 from neatgym.compiler.translator.registry import STAND_INS, class_attribute
+from neatgym.compiler.translator.stops import TEXT_ADVICE
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
 
 _NOT_IMPLEMENTED = Const(NotImplemented)
+_MAX_JOINED = 16  # strings that the operands of + may be
 _MIRRORED = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
@@ -50,7 +52,11 @@ def as_word(condition: Value) -> Word:
 
 def plain_number(value: Value) -> Value:
     """A member of an IntEnum, or the like, as the number that it is."""
-    if value.is_const and isinstance(value.value, int | float) and not is_number(value.kind):
+    if (
+        value.is_const
+        and isinstance(value.value, int | float)
+        and isinstance(value.value, enum.Enum)
+    ):
         return const((int if isinstance(value.value, int) else float)(value.value))
     return value
 
@@ -149,7 +155,18 @@ def binary(e: "Emitter", function: Callable, first: Value, second: Value) -> Val
         and (word := _matching_tags(e, operator.eq, first, second)) is not None
     ):
         return as_bool(word) if function is operator.eq else negated(e, as_bool(word))
+    if function is operator.add and sum(map(_count_strings, (first, second))) > _MAX_JOINED:
+        return _grown_string(e)
     return unions.split(e, [first, second], lambda a, b: _binary(e, function, a, b))
+
+
+def _count_strings(value: Value) -> int:
+    return sum(kind.cls is str for kind in members(value.kind))
+
+
+def _grown_string(e: "Emitter") -> Value:
+    """Each string is a constant, so they must not multiply from pass to pass."""
+    return Value(Opaque(e.stop("builds a string piece by piece", TEXT_ADVICE)))
 
 
 def _binary(e: "Emitter", function: Callable, first: Value, second: Value) -> Value:
@@ -271,7 +288,7 @@ def in_place(e: "Emitter", function: Callable, target: Value, operand: Value) ->
             e, [(name, case, operand)], lambda: binary(e, function, case, operand)
         )
 
-    return unions.split(e, [target], on_one)
+    return _grown_string(e) if _count_strings(target) > 1 else unions.split(e, [target], on_one)
 
 
 def contains(e: "Emitter", container: Value, item: Value) -> Value:

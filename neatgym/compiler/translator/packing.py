@@ -49,7 +49,8 @@ class Image(NamedTuple):
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, is_twin: bool = False) -> None:
+        self.is_twin = is_twin
         self.content = bytearray()
         self.placed: dict[int, tuple[int, Node]] = {}
         self.kept: list = []
@@ -87,9 +88,9 @@ class Packer:
         self._kept: list = []
         self._writers: dict[int, Callable[[Object, _Writer], int]] = {}
 
-    def pack(self, root: objects.Root) -> Image:
+    def pack(self, root: objects.Root, is_twin: bool) -> Image:
         """Its first block is the root. Raises Misfit."""
-        writer = _Writer()
+        writer = _Writer(is_twin)
         self._place(root, self._kinds.root, writer)
         return writer.image()
 
@@ -213,6 +214,8 @@ class Packer:
         is_compared = expected is not None and expected[0] <= _COMPARED_BYTES
 
         def encode(value: Object, writer: _Writer, words: list) -> None:
+            if writer.is_twin:
+                return
             is_same = value is held or self._kinds.is_same(kind, value)
             if not is_same or (is_compared and objects.digest(value) != expected):
                 raise Misfit("has changed")

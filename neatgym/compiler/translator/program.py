@@ -121,9 +121,9 @@ class Program:
                 break
             self.kinds.watch(objects.Root(self._prepare(count)), count <= _THOROUGH)
 
-    def pack(self, subject: Object) -> Image:
-        """Raises Misfit."""
-        return self._packer.pack(objects.Root(subject))
+    def pack(self, subject: Object, is_twin: bool = False) -> Image:
+        """Raises Misfit. A twin is another copy, whose constants are taken on trust."""
+        return self._packer.pack(objects.Root(subject), is_twin)
 
     def stop(self, number: int) -> Stop:
         return self._stops[number - 1]

@@ -126,7 +126,8 @@ def indexable(e: "Emitter", sequence: Value) -> Value:
     if sequence.is_const and isinstance(sequence.value, str | bytes):
         sequence = const(folding.evaluate(e, tuple, [sequence], {}))
     if sequence.is_const and isinstance(sequence.value, tuple):
-        return memory.shared(e, sequence.value, e.kinds.sequence_of(sequence.value))
+        items = e.kinds.interned(sequence.kind).value
+        return memory.shared(e, items, e.kinds.sequence_of(items))
     if isinstance(sequence.kind, Tuple):
         node = e.kinds.node_at(e.subsite("indexable"), tuple, len(sequence.kind.items))
         return memory.fill_sequence(e, node, items_of(sequence))

@@ -40,10 +40,12 @@ def execute(e: "Emitter", block: Sequence[ast.stmt]) -> None:
                 e.place = e.frame.function.__code__.co_filename, node.lineno
             if type(node) not in _TRANSLATORS:
                 raise e.unsupported(f"uses Python's {type(node).__name__} statement")
-            if isinstance(node, ast.If | ast.For) and not e.frame.is_library:
-                _unless_unused(e, node)
-            else:
+            if e.frame.is_library:
                 _TRANSLATORS[type(node)](e, node)
+                continue
+            with e.surviving_faults():
+                may_be_unused = isinstance(node, ast.If | ast.For)
+                (_unless_unused if may_be_unused else _TRANSLATORS[type(node)])(e, node)
     finally:
         e.site = site
 
@@ -52,6 +54,7 @@ def _unless_unused(e: "Emitter", node: ast.stmt) -> None:
     """A statement that only sets variables may fail to compile. They are then opaque."""
     make_test = functions.harmless_here(e)
     names = set(source.assigned_in(node))
+    frame = e.frame
 
     def is_harmless() -> bool:
         test = make_test()
@@ -59,16 +62,15 @@ def _unless_unused(e: "Emitter", node: ast.stmt) -> None:
         if not (stays and test.holds_for(node)):
             return False
         names.update(test.written)
-        return all(map(e.frame.owner, names))
+        return all(map(frame.owner, names))
 
-    def emit() -> Value:
+    def emit() -> None:
         _TRANSLATORS[type(node)](e, node)
-        return NONE
 
-    result = e.or_opaque(emit, is_harmless)
-    if isinstance(result.kind, Opaque):
-        for name in sorted(names):
-            frames.store_name(e, name, result)
+    def on_failure(opaque: Value) -> None:
+        e.variables.update((frame.key(name), opaque) for name in sorted(names))
+
+    e.or_opaque(emit, is_harmless, on_failure)
 
 
 def leave_for(e: "Emitter", target: "Target", value: Value = NONE) -> NoReturn:

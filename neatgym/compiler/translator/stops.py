@@ -8,6 +8,7 @@ from neatgym.errors import InputError
 
 GENERAL_ADVICE = "Write it with numbers, lists, dicts and NumPy arrays, or do it in reset"
 OUTSIDE_ADVICE = "Keep it in an attribute that reset sets, or leave it out while training"
+TEXT_ADVICE = "Use numbers or tuples as keys and states"
 _QUOTED = 60  # characters of the line
 
 

@@ -40,7 +40,7 @@ def opened(e: "Emitter", value: Value) -> Value:
         return Value(kind, value.words)
     if isinstance(kind, Number):
         return Value(kind, (numbers.constant(kind, value.value),))
-    return memory.shared(e, value.value, kind)
+    return memory.shared(e, e.kinds.interned(value.kind).value, kind)
 
 
 def widened(e: "Emitter", value: Value, kind: Kind) -> Value:

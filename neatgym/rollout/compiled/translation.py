@@ -188,7 +188,7 @@ class Translation:
                     if difference := first_difference(numbers, expected, allowed, self._names()):
                         return Comparison(step, f"in step {step} with seed {seed}, {difference}")
                     try:
-                        _kept = go_on_from(self.program.pack(env))
+                        _kept = go_on_from(self.program.pack(env, is_twin=True))
                     except Misfit:
                         break
                 if expected[coding.ENDED]:
