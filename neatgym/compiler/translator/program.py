@@ -1,10 +1,12 @@
 """Repeats the pass over a function until no kind widens, and compiles what the last one emitted."""
 
+import contextlib
 import ctypes
+import gc
 import sys
 import time
 import types
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -34,6 +36,20 @@ _WATCHED = 24  # resets that each look at the objects takes
 _THOROUGH = 3  # of those compare even large constants
 _WATCH_SECONDS = 0.03  # after the thorough ones
 _ENTRY = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+
+
+@contextlib.contextmanager
+def _translating() -> Iterator[None]:
+    """Python's collector would take a third of the time, and find little."""
+    limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, _PYTHON_FRAMES))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if was_collecting:
+            gc.enable()
 
 
 class Program:
@@ -70,19 +86,17 @@ class Program:
         self._prepare = prepare
         self.kinds = Inference(objects.contents(outside))
         self._packer = Packer(self.kinds)
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(limit, _PYTHON_FRAMES))
-        try:
+        with _translating():
             e = self._settle()
+            source = str(e.module)
+        try:
             self.links = np.array([0, *(address() for _, address in e.links.values())], np.uint64)[
                 1:
             ]
         except Misfit as error:
             raise NotCompilable(f"a constant of it {error}") from None
-        finally:
-            sys.setrecursionlimit(limit)
         self._stops = list(e.stops)
-        self._code = MachineCode(str(e.module), heap.ALLOCATOR)
+        self._code = MachineCode(source, heap.ALLOCATOR)
         self.address = self._code.address
 
     def _settle(self) -> Emitter:

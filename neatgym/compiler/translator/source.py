@@ -61,38 +61,6 @@ def scope_of(node: ast.AST) -> Scope:
     return Scope(names, frozenset(outer), bool(enclosing), yields)
 
 
-def _mangle(node: ast.AST, owner: str) -> None:
-    """Rename `self.__x` as Python does."""
-    for child in ast.iter_child_nodes(node):
-        is_private = isinstance(child, ast.Attribute) and child.attr.startswith("__")
-        if is_private and owner and not child.attr.endswith("__"):  # type: ignore[attr-defined]
-            child.attr = f"_{owner.lstrip('_')}{child.attr}"  # type: ignore[attr-defined]
-        _mangle(child, child.name if isinstance(child, ast.ClassDef) else owner)
-
-
-def _statements(block: list) -> Iterator[ast.stmt]:
-    for node in block:
-        yield node
-        for name in ("body", "orelse", "finalbody", "handlers", "cases"):
-            yield from _statements(getattr(node, name, []))
-
-
-@functools.lru_cache(256)
-def _definitions(text: str) -> dict[tuple[str, int], list[Definition]]:
-    """Those of a file or a notebook's cell, by their name and first line."""
-    tree = ast.parse(text)
-    if ".__" in text.replace(".__init__", ""):
-        _mangle(tree, "")
-    found: dict[tuple[str, int], list[Definition]] = {}
-    for node in ast.walk(tree) if "lambda" in text else _statements(tree.body):
-        if isinstance(node, ast.FunctionDef):
-            line = min(part.lineno for part in [node, *node.decorator_list])  # type: ignore[attr-defined]
-            found.setdefault((node.name, line), []).append(node)
-        elif isinstance(node, ast.Lambda):
-            found.setdefault(("<lambda>", node.lineno), []).append(node)
-    return found
-
-
 def _covers(node: ast.Lambda, code: CodeType) -> bool:
     body = node.body
     start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
@@ -100,35 +68,57 @@ def _covers(node: ast.Lambda, code: CodeType) -> bool:
     return all(start <= (span[0], span[2]) and (span[1], span[3]) <= end for span in spans)  # type: ignore[operator]
 
 
-@functools.lru_cache(4096)
-def _definition(code: CodeType, text: str) -> Definition:
+def _own_lines(code: CodeType, lines: list[str]) -> str:
+    """A `def` alone, at its own line numbers. Parsing all of each file would take far longer."""
+    first = code.co_firstlineno - 1
+    indent = len(lines[first]) - len(lines[first].lstrip())
+    end = max(span[1] or 0 for span in code.co_positions())
+    while end < len(lines) and lines[end][: indent + 1].strip() in ("", "#"):
+        end += 1
+    return ("if 1:" if indent else "") + "\n" * first + "".join(lines[first:end])
+
+
+_parse = functools.lru_cache(16)(ast.parse)
+
+
+def _find(code: CodeType, text: str) -> Definition | None:
     try:
-        found = _definitions(text).get((code.co_name, code.co_firstlineno), [])
+        tree = _parse(text)
     except SyntaxError:
-        found = []
-    if len(found) > 1:  # lambdas on one line, of which an inner one comes last
-        found = [node for node in found if isinstance(node, ast.Lambda) and _covers(node, code)]
-    if not found:
+        return None
+    found: list[Definition] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+            lines = [node.lineno, *(part.lineno for part in node.decorator_list)]
+            found += [node] if min(lines) == code.co_firstlineno else []
+        elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>":
+            found += [node] if node.lineno == code.co_firstlineno and _covers(node, code) else []
+    return found[-1] if found else None  # of lambdas within lambdas, the inner one comes last
+
+
+@functools.lru_cache(4096)
+def _definition(code: CodeType, file: str) -> Definition:
+    linecache.checkcache(file)  # its module may have been edited and loaded again
+    lines = linecache.getlines(file)
+    if not lines:
+        raise NoSource("whose source is in no file and no notebook")
+    is_def = code.co_name != "<lambda>" and code.co_firstlineno <= len(lines)
+    node = (is_def and _find(code, _own_lines(code, lines))) or _find(code, "".join(lines))
+    if node is None:
         raise NoSource("whose file has changed since it was loaded")
-    return found[-1]
+    scopes = code.co_qualname.split(".")
+    classes = [name for name, inner in zip(scopes, scopes[1:]) if "<locals>" not in (name, inner)]
+    for part in ast.walk(node) if classes else ():
+        if isinstance(part, ast.Attribute) and part.attr[:2] == "__" != part.attr[-2:]:
+            part.attr = f"_{classes[-1].lstrip('_')}{part.attr}"  # as Python renames it
+    return node
 
 
 def definition_of(function: FunctionType) -> Definition:
     """Raises NoSource for code that was typed at a prompt, or made by `exec`."""
-    code = function.__code__
-    text = _text_of(code.co_filename, code) or "".join(
-        linecache.getlines(code.co_filename, function.__globals__)
-    )
-    if not text:
-        raise NoSource("whose source is in no file and no notebook")
-    return _definition(code, text)
-
-
-@functools.lru_cache(4096)
-def _text_of(file: str, code: CodeType) -> str:
-    """The file as it is when `code` is first seen. A module may have been edited and reloaded."""
-    linecache.checkcache(file)
-    return "".join(linecache.getlines(file))
+    file = function.__code__.co_filename
+    linecache.lazycache(file, function.__globals__)
+    return _definition(function.__code__, file)
 
 
 @functools.lru_cache(1024)
