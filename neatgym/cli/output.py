@@ -5,6 +5,7 @@ import functools
 import io
 import json
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -18,6 +19,7 @@ FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 _COMPILING = "Compiling for this machine. This happens once, and is cached for later runs."
+_GYMNASIUM_MARKUP = re.compile(r"\x1b\[\d+m(WARN: )?")  # its colour and its own prefix
 
 
 class Outcome(NamedTuple):
@@ -60,7 +62,7 @@ def run_command(work: Callable[[], Outcome], as_json: bool = False) -> None:
             warnings.catch_warnings(),
         ):
             warn_once = functools.cache(say)  # each copy of an environment would repeat its own
-            warnings.showwarning = lambda message, *_, **__: warn_once(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: warn_once(_as_warning(message))
             outcome = work()
     except (InputError, RunError, OSError, MemoryError) as error:
         say(f"Error: {_cause(error)}")
@@ -73,6 +75,10 @@ def run_command(work: Callable[[], Outcome], as_json: bool = False) -> None:
         print(outcome.text)
     if outcome.status:
         raise typer.Exit(outcome.status)
+
+
+def _as_warning(message: object) -> str:
+    return "Warning: " + _GYMNASIUM_MARKUP.sub("", str(message))
 
 
 def _cause(error: Exception) -> str:

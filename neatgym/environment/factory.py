@@ -108,12 +108,28 @@ class EnvFactory:
         return env
 
     def _refusal(self, error: BaseException) -> InputError:
+        if isinstance(error, TypeError) and (missing := self._missing_arguments()):
+            return InputError(
+                f"{self.name} needs a value for {', '.join(missing)}. Give each with --env-kwarg "
+                "NAME=VALUE (env_kwargs in Python), or add a function make() that returns the "
+                "environment."
+            )
         if self.spec is None or not is_builtin_code(self.spec):
             return InputError(self.redact(f"Making {self.name} failed:\n{users_traceback(error)}"))
         extra = extra_for(self.spec)
         if extra and isinstance(error, gym.error.DependencyNotInstalled | ImportError):
             return missing_extra(self.name, extra)
         return InputError(f"Cannot make {self.name}: {str(error).split(' was raised from')[0]}")
+
+    def _missing_arguments(self) -> list[str]:
+        given = self.kwargs | (self.spec.kwargs if self.spec else {})
+        return [
+            p.name
+            for p in inspect.signature(self.code).parameters.values()  # type: ignore[arg-type]
+            if p.default is p.empty
+            and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+            and p.name not in given
+        ]
 
     def redact(self, text: str) -> str:
         """The text without the values of arguments that are credentials."""

@@ -71,7 +71,9 @@ def _import_by_name(name: str, shown: str) -> ModuleType:
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             raise InputError(f"There is no module {name!r}, here or installed.") from None
-        raise InputError(f"Importing {shown} failed:\n{users_traceback(error)}") from error
+        is_old_gym = isinstance(error, ModuleNotFoundError) and error.name == "gym"
+        advice = "\nneatgym needs its successor: import gymnasium as gym" if is_old_gym else ""
+        raise InputError(f"Importing {shown} failed:\n{users_traceback(error)}{advice}") from error
 
 
 def _only_environment(file: str) -> EnvSpec | Maker:

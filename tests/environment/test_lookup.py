@@ -1,6 +1,7 @@
 """`train file.py` finds the one environment in a file, or lists the choices."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -91,3 +92,15 @@ def test_a_run_is_named_after_its_environment(request, cli):
     file = write(request, CLASS + FUNCTION)
     result = json.loads(cli("train", f"{file}:make", "--steps", 100, "--json").stdout)
     assert (result["env"], result["champion"]) == ("Maze", "runs/Maze-seed0/champion.json")
+
+
+def test_missing_arguments_are_named(request):
+    text = "import toys\nclass Maze(toys.Follow):\n    def __init__(self, rows, columns): ...\n"
+    with pytest.raises(InputError, match=r"needs a value for columns\. Give each with --env-kwarg"):
+        Environment.open(write(request, text), {"rows": 3})
+
+
+def test_a_file_for_the_old_gym_is_told_so(request, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gym", None)
+    with pytest.raises(InputError, match="import gymnasium as gym"):
+        Environment.open(write(request, "import gym"))
