@@ -9,6 +9,14 @@ import sys
 # The modules here, by the module that a program must have imported for them to matter.
 _MODULES = {
     "builtins": "builtin copying deques dicts hashing lists messages sets",
+    "math": "maths standard python_random",
+    "numpy": "creation shapes joining reductions searching elementwise indexing linear_algebra",
+    "numpy.random": "generator random_state",
+    "gymnasium": "spaces wrappers",
+    "pygame": "rect vector surfaces",
+    "pandas": "tables",
+    "scipy.integrate": "integration",
+    "scipy.spatial": "distances",
 }
 
 

@@ -1,0 +1,35 @@
+"""SciPy's solvers and distances, against SciPy."""
+
+import numpy as np
+import pytest
+from agreement import agree
+from scipy.integrate import odeint, solve_ivp
+from scipy.spatial.distance import cdist, cityblock, euclidean
+
+
+def oscillator(t, y, damping):
+    place, speed = y
+    return [speed, damping * (1 - place * place) * speed - place + np.sin(t)]
+
+
+def free_steps(start, damping):
+    solution = solve_ivp(oscillator, [0, 6], start, args=(damping,))
+    return solution.t, solution.y, solution.success
+
+
+def given_times(start, damping):
+    return solve_ivp(oscillator, (0, 2), start, "RK23", [0.5, 2], args=(damping,), max_step=0.3).y
+
+
+def older_solver(start, damping):
+    return odeint(lambda y, t: oscillator(t, y, damping), start, [0, 0.5, 1])
+
+
+def distances(start, x):
+    points = [start, 2 * start]
+    return euclidean(start, [x, 1]), cityblock(start, [x, 1]), cdist(points, [[x, 0]])
+
+
+@pytest.mark.parametrize("function", [free_steps, given_times, older_solver, distances])
+def test_it_is_close_to_scipy(function):
+    agree(function, (np.array([1.0, 0.5]), 0.2), (np.array([-2.0, 0.3]), 8.0), close=True)

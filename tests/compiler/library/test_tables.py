@@ -1,0 +1,71 @@
+"""Lookups in constant pandas tables, against pandas."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from agreement import agree
+
+RNG = np.random.default_rng(0)
+PRICES = pd.DataFrame(
+    {"open": RNG.uniform(9, 11, 30), "close": RNG.uniform(9, 11, 30), "volume": np.arange(30)},
+    index=range(5, 35),
+)
+PRICES.loc[12, "open"] = np.nan
+DATED = PRICES.assign(
+    day=pd.date_range("2024-02-20", periods=30), side=["buy", "sell", "hold"] * 10
+).set_index(pd.date_range("2024-01-01", periods=30, freq="5h"))
+FEATURES = ["close", "open"]
+
+
+def cells(t):
+    return (
+        (PRICES.iloc[t]["close"], PRICES.iloc[t]["volume"], PRICES.iloc[-t].close),
+        (PRICES.loc[t, "volume"], PRICES.at[t, "close"], PRICES.iat[t, 0], PRICES.iloc[t, 1]),
+        (PRICES["close"].iloc[t], PRICES["close"][t], PRICES.volume.values[t], PRICES.loc[t].open),
+        (pd.isna(PRICES.loc[t, "open"]), pd.notna(PRICES["open"][t]), len(PRICES)),
+    )
+
+
+def rows(t):
+    row = PRICES.iloc[t]
+    return (
+        (row.values, row[FEATURES].to_numpy(np.float32), row.tolist(), np.array(row)),
+        (row.get("close"), row.get("absent", 0), "open" in row, row.iloc[t % 3]),
+        (row.drop("volume").values, (row / PRICES.iloc[t - 1]).values, [row[k] for k in FEATURES]),
+    )
+
+
+def windows(t):
+    window = PRICES.iloc[t - 4 : t]
+    return (
+        (window.values, window[FEATURES].values.flatten(), window["close"].iloc[-1], len(window)),
+        (PRICES.loc[t - 3 : t, FEATURES].to_numpy(), PRICES[t : t + 2].shape, window.empty),
+        (PRICES["close"].iloc[:t].tail(3).values, window.loc[t + 3, "close"]),
+        [row["volume"] for _, row in window.iterrows()],
+    )
+
+
+def text_and_times(t):
+    row = DATED.iloc[t]
+    return (
+        (row["volume"], row["side"] == "buy", row["day"].month, row.day.weekday()),
+        (DATED.index[t].hour, row.name.day, DATED["day"].iloc[t].dayofyear),
+        (row[FEATURES].values.astype(np.float32), DATED.iloc[t - 2 : t][FEATURES].values),
+    )
+
+
+def statistics(t):
+    window = PRICES[FEATURES].iloc[t - 5 : t]
+    opening = window["open"]
+    changes = opening.pct_change().dropna()
+    return (
+        (opening.mean(), opening.std(), opening.max(), opening.sum(), opening.median()),
+        (changes.values, changes[changes > 0].sum(), opening.diff().fillna(0).abs().values),
+        ((window - window.mean()) / window.std()).values,
+        np.mean(window["close"]),
+    )
+
+
+@pytest.mark.parametrize("function", [cells, rows, windows, text_and_times, statistics])
+def test_it_agrees_with_pandas(function):
+    agree(function, (5,), (9,), (12,), (29,), close=function is statistics)
