@@ -77,7 +77,7 @@ def arange(start: Value, stop: Value = None, step: Value = 1, dtype: Value = Non
     if stop is None:
         return arange(0, start, step, dtype)
     if dtype is None:
-        samples = (sample_of(as_numpy(x)) for x in (start, stop, step))
+        samples = tuple(sample_of(as_numpy(x)) for x in (start, stop, step))
         return arange(start, stop, step, np.result_type(np.int64, *samples))
     out = np.empty(max(math.ceil((stop - start) / step), 0), dtype)
     first = out.dtype.type(start)

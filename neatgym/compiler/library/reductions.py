@@ -141,10 +141,8 @@ def running_product(a: Value, axis: Value = None, dtype: Value = None) -> Array:
 
 @shim(np.ufunc.accumulate)
 def accumulate(ufunc: np.ufunc, array: Value, axis: int = 0) -> Array:
-    source = np.asarray(array)
-    return _accumulate(
-        ufunc, np.asarray(source, result_dtype(ufunc.accumulate, source.dtype)), axis
-    )
+    a = np.asarray(array)
+    return _accumulate(ufunc, _widened(a, None) if ufunc in (np.add, np.multiply) else a, axis)
 
 
 def _extreme_index(items: Array, is_largest: bool) -> int:

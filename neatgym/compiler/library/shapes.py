@@ -201,6 +201,9 @@ def size(a: Value) -> int:
 
 
 shim(np.isscalar)(is_scalar)
+shim(np.generic.shape)(shape)
+shim(np.generic.ndim)(ndim)
+shim(np.generic.size)(size)
 
 
 @shim(np.generic.item, np.generic.tolist)

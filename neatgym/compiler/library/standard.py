@@ -10,7 +10,7 @@ import statistics
 from collections.abc import Callable, Iterator
 
 from neatgym.compiler.library.values import Value
-from neatgym.compiler.translator.registry import shim
+from neatgym.compiler.translator.registry import folded, shim
 
 
 @shim(itertools.accumulate)
@@ -107,14 +107,21 @@ def reduce(function: Callable, iterable: Value, *initial: Value) -> Value:
     return result
 
 
-@shim(operator.itemgetter)
-def item_getter(*keys: Value) -> Callable:
-    return lambda x: x[keys[0]] if len(keys) == 1 else tuple(x[key] for key in keys)
+@folded
+def _keys_of(getter: Value) -> tuple:
+    return getter.__reduce__()[1]
 
 
-@shim(operator.attrgetter)
-def attribute_getter(name: str) -> Callable:
-    return lambda x: getattr(x, name)
+@shim(operator.itemgetter.__call__)
+def get_items(getter: Value, x: Value) -> Value:
+    keys = _keys_of(getter)
+    return x[keys[0]] if len(keys) == 1 else tuple(x[key] for key in keys)
+
+
+@shim(operator.attrgetter.__call__)
+def get_attribute(getter: Value, x: Value) -> Value:
+    (name,) = _keys_of(getter)
+    return getattr(x, name)
 
 
 def _bisection(is_before: Callable) -> Callable:

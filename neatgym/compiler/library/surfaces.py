@@ -64,8 +64,8 @@ shim(pygame.mask.from_surface)(folded(lambda surface: pygame.mask.from_surface(s
 @shim(pygame.Surface.get_rect, pygame.Mask.get_rect)
 def bounds(picture: Value, **places: Value) -> Rect:
     rect = Rect((0, 0), size_of(picture))
-    for name, value in places.items():
-        setattr(rect, name, value)
+    for name in tuple(places):
+        setattr(rect, name, places[name])
     return rect
 
 

@@ -136,9 +136,10 @@ class Rows(Labelled):
         if not (is_constant(columns) and (is_range or is_scalar(rows))):
             return super().select(rows, columns)
         part = self.table if self.names is None else _part(self.table, columns)
-        chosen = range(self.start, self.start + self.length)[rows]
         if is_range:
-            return Rows(part, chosen.start, len(chosen))
+            start, stop, _ = rows.indices(self.length)
+            return Rows(part, self.start + start, max(stop - start, 0))
+        chosen = self.start + range(self.length)[rows]
         return Row(part, chosen, part) if isinstance(part, pd.DataFrame) else _cell(part, chosen)
 
     def iterrows(self) -> Value:

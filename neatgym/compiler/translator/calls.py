@@ -190,10 +190,14 @@ def _emit_call(
     cls = arguments[0].kind.cls if arguments else None
     if cls in STAND_INS and getattr(cls, name, None) is function:
         if found := class_attribute(STAND_INS[cls], name):
-            receiver = unions.opened(e, arguments[0])
-            return call(e, const(found[0]), [receiver, *arguments[1:]], keywords)
+            given = unions.opened(e, arguments[0]), *arguments[1:]
+            if found[0] is function:  # the stand-in borrows it
+                return functions.call_function(e, function, given, keywords, as_library=True)
+            return call(e, const(found[0]), given, keywords)
     elif inspect.isfunction(function) and not functions.is_foreign(function):
         return functions.call_function(e, function, arguments, keywords)
+    if replacement_for(type(function).__call__):
+        return call(e, const(type(function).__call__), [const(function), *arguments], keywords)
     if isinstance(function, functools.partial):
         named = {key: const(value) for key, value in function.keywords.items()} | dict(keywords)
         return call(e, const(function.func), [*map(const, function.args), *arguments], named)

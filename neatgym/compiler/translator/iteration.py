@@ -215,7 +215,41 @@ def as_list(e: "Emitter", iterable: Value, cls: type = list) -> Value:
     return collect(e, lambda body: iterate(e, iterable, body), cls, known_length(iterable))
 
 
+class _CountVaries(Exception):
+    pass
+
+
+def _counted_items(e: "Emitter", iterator: Value) -> list[Value] | None:
+    """Each with its own kind. None, with nothing emitted, unless their number is known."""
+    site = e.subsite("counted")
+    if site in e.memory.rolled:
+        return None
+
+    def count() -> int:
+        found = e.variables[site, "count"]
+        if not found.is_const or found.value > MAX_TUPLE:
+            raise _CountVaries
+        return found.value
+
+    def keep(item: Value) -> None:
+        e.variables[site, count()] = item
+        e.variables[site, "count"] = const(count() + 1)
+
+    mark = e.mark()
+    e.variables[site, "count"] = const(0)
+    try:
+        with e.changed(site=site):
+            iterate(e, iterator, keep)
+        return [e.variables.pop((site, key)) for key in (*range(count()), "count")][:-1]
+    except _CountVaries:
+        e.memory.rolled.add(site)
+        e.roll_back(mark)
+        return None
+
+
 def as_tuple(e: "Emitter", iterable: Value) -> Value:
+    if isinstance(iterable.kind, Inlined) and (items := _counted_items(e, iterable)) is not None:
+        return make_tuple(items)
     if known_length(iterable) is None or known_length(iterable) > MAX_TUPLE:  # type: ignore[operator]
         iterable = as_list(e, iterable, tuple)
         if known_length(iterable) is None or known_length(iterable) > MAX_TUPLE:  # type: ignore[operator]
