@@ -76,7 +76,7 @@ def _select(a: Array, given: tuple) -> _Selection:
     key = _as_integers(tuple(k if _is_basic(k) else as_operand(k) for k in given), a.shape)
     axes = _advanced_axes(key)
     view = a[tuple(part if _is_basic(part) else slice(None) for part in key)]
-    for front, axis in enumerate(axes):
+    for front, axis in tuple(enumerate(axes)):
         view = move_axis(view, axis, front)
     shape = broadcast_shapes(*tuple(shape_of(key[axis]) for axis in axes))
     if len(axes) == 1:

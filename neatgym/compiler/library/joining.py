@@ -98,7 +98,7 @@ def roll(a: Value, shift: Value, axis: Value = None) -> Array:
     if axis is None:
         return with_shape(roll(flat(source), shift, 0), source.shape)
     if not is_scalar(axis):
-        for index in range(len(axis)):
+        for index in tuple(range(len(axis))):
             source = roll(source, shift if is_scalar(shift) else shift[index], axis[index])
         return source
     at = normal_axis(axis, source.ndim)
@@ -132,7 +132,7 @@ def tile(A: Value, reps: Value) -> Array:
     counts = as_shape(reps)
     out = np.asarray(A)
     out = out[(None,) * max(len(counts) - out.ndim, 0) + (...,)]
-    for axis, count in enumerate(counts, out.ndim - len(counts)):
+    for axis, count in tuple(enumerate(counts, out.ndim - len(counts))):
         copies = repeat(expand_dims(out, axis), count, axis)
         out = with_shape(copies, _resized(out.shape, axis, count * out.shape[axis]))
     return out
@@ -145,7 +145,7 @@ def delete(arr: Value, obj: Value, axis: Value = None) -> Array:
     source = np.asarray(arr)
     at = normal_axis(axis, source.ndim)
     kept = filled(source.shape[at], True, np.bool_)
-    kept[obj] = False
+    kept[obj if isinstance(obj, slice) else np.asarray(obj)] = False
     return source[(slice(None),) * at + (kept,)]
 
 
@@ -172,7 +172,7 @@ def pad(
     if (widths < 0).any():
         raise ValueError
     out = source
-    for axis, length in enumerate(source.shape):
+    for axis, length in tuple(enumerate(source.shape)):
         before = int(widths[axis, 0])
         end = before + length
         wider = np.empty(_resized(out.shape, axis, end + int(widths[axis, 1])), out.dtype)

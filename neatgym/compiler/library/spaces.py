@@ -7,7 +7,7 @@ from gymnasium.wrappers.utils import create_zero_array
 
 from neatgym.compiler.library.values import Array, Value, flat, is_scalar
 from neatgym.compiler.translator.primitives import unsupported
-from neatgym.compiler.translator.registry import folded, shim
+from neatgym.compiler.translator.registry import shim
 
 
 def _lies_in(x: Array, low: Array, high: Array) -> bool:
@@ -66,11 +66,6 @@ def box_sample(space: spaces.Box) -> Array:
     return space.np_random.uniform(space.low, space.high).astype(space.dtype)
 
 
-@folded
-def _flat_dtype(space: spaces.Space) -> Value:
-    return spaces.flatten_space(space).dtype
-
-
 @shim(spaces.flatten)
 def flatten(space: Value, x: Value) -> Array:
     if isinstance(space, (spaces.Box, spaces.MultiBinary)):
@@ -79,8 +74,12 @@ def flatten(space: Value, x: Value) -> Array:
         return np.concatenate(tuple(flatten(part, x[i]) for i, part in enumerate(space.spaces)))
     if isinstance(space, spaces.Dict):
         return np.concatenate(tuple(flatten(space.spaces[k], x[k]) for k in tuple(space.spaces)))
-    sizes = flat(space.n if isinstance(space, spaces.Discrete) else space.nvec)
-    one_hot = np.zeros(sizes.sum(), _flat_dtype(space))
+    if isinstance(space, spaces.Discrete):
+        one_hot = np.zeros(space.n, space.dtype)
+        one_hot[x - space.start] = 1
+        return one_hot
+    sizes = flat(space.nvec)
+    one_hot = np.zeros(sizes.sum(), space.dtype)
     one_hot[np.cumsum(sizes) - sizes + flat(x - space.start)] = 1
     return one_hot
 
@@ -98,4 +97,14 @@ def stack(space: Value, items: Value, out: Value) -> Value:
     return out
 
 
-shim(create_zero_array)(folded(create_zero_array))
+@shim(create_zero_array)
+def zero_of(space: Value) -> Value:
+    if isinstance(space, spaces.Tuple):
+        return tuple(zero_of(part) for part in space.spaces)
+    if isinstance(space, spaces.Dict):
+        return {key: zero_of(space.spaces[key]) for key in tuple(space.spaces)}
+    if isinstance(space, spaces.Box):
+        return np.clip(np.zeros(space.shape, space.dtype), space.low, space.high)
+    if isinstance(space, spaces.MultiBinary):
+        return np.zeros(space.shape, space.dtype)
+    return space.start + 0

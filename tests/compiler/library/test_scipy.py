@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from agreement import agree
+from agreement import Translated
 from scipy.integrate import odeint, solve_ivp
 from scipy.spatial.distance import cdist, cityblock, euclidean
 
@@ -32,4 +32,8 @@ def distances(start, x):
 
 @pytest.mark.parametrize("function", [free_steps, given_times, older_solver, distances])
 def test_it_is_close_to_scipy(function):
-    agree(function, (np.array([1.0, 0.5]), 0.2), (np.array([-2.0, 0.3]), 8.0), close=True)
+    cases = (np.array([1.0, 0.5]), 0.2), (np.array([-2.0, 0.3]), 8.0)
+    translated = Translated(function, *cases)
+    for case in cases:
+        for found, expected in zip(translated(*case), function(*case), strict=True):
+            np.testing.assert_allclose(found, expected, 1e-6, 1e-7, strict=True)
