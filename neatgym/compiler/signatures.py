@@ -1,6 +1,5 @@
 """Compiles each function of a `Sim` on its own, so that an error can say which one is at fault."""
 
-import re
 from collections.abc import Callable
 
 from numba import types
@@ -9,9 +8,6 @@ from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
 
 from neatgym.compiler.translator.stops import NotCompilable
 from neatgym.errors import InputError
-
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-_QUOTED_SOURCE = re.compile(r'File ".*", line \d+:\n(.*\n){0,4}?.*\^')
 
 
 def are_numbers(kind: types.Type, count: int) -> bool:
@@ -44,22 +40,8 @@ def check_function(
         )
     try:
         compiled.compile(arguments)
-    except (NumbaError, UnsupportedBytecodeError, TypingError) as error:
-        raise NotCompilable(
-            f"{where} does not compile: {_short_cause(error)}\n"
-            "A compiled environment can use numbers, tuples, math functions and other such "
-            "functions, but no lists, arrays, strings or objects"
-        ) from None
+    except (NumbaError, UnsupportedBytecodeError, TypingError):
+        raise NotCompilable(f"{where} uses more than numbers and tuples") from None
     kind = compiled.overloads[arguments].signature.return_type
     if not fits(kind):
         raise InputError(f"{where} must return {wanted}, but returns {kind}.")
-
-
-def _short_cause(error: Exception) -> str:
-    """The first sentences of numba's message, and the line of source that it points at."""
-    text = _COLOUR_CODE.sub("", str(error))
-    lines = [line for line in text.splitlines() if line.strip() and "nopython mode" not in line]
-    cause = " ".join(lines[:3]).split("During")[0]
-    cause = re.sub(r"Function\(<intrinsic (\w+)>\)", r"\1", cause)
-    source = _QUOTED_SOURCE.search(text)
-    return f"{cause}\n{source.group()}" if source else cause

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -86,6 +86,14 @@ class RolloutOptions:
         return self.deadline - time.perf_counter()
 
 
+@runtime_checkable
+class Comparable(Protocol):
+    """An engine whose episodes should equal Python's step by step."""
+
+    def compare(self, agent: Agents, seed: int, max_steps: int) -> int:
+        """Play one network's episode both ways, and return its steps. Raises CompiledCodeError."""
+
+
 class Engine(Protocol):
     """Plays episodes. A result depends on the network and the seed, and not on the workers.
 
@@ -95,6 +103,10 @@ class Engine(Protocol):
 
     name: str
     lanes: int
+
+    @property
+    def note(self) -> str:
+        """What has slowed it down, if a user should know."""
 
     def sample_observations(
         self, seeds: np.ndarray, options: RolloutOptions, agents: Agents | None = None

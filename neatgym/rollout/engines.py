@@ -16,7 +16,6 @@ from neatgym.errors import InputError, suggestion, whole_number
 from neatgym.rollout.compiled.engine import CompiledEngine
 from neatgym.rollout.compiled.models import CompiledModel, find_model
 from neatgym.rollout.compiled.sim_engine import SimEngine
-from neatgym.rollout.compiled.translated_engine import TranslatedEngine
 from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium.batch_policies import (
     BatchPolicy,
@@ -271,4 +270,6 @@ def _compiled_engine(
         raise NotCompilable("it runs on a cluster")
     if environment.is_vector:
         raise NotCompilable("it is a vector environment. Give one environment to have it compiled")
+    from neatgym.rollout.compiled.translated_engine import TranslatedEngine
+
     return TranslatedEngine(environment, real, workers)

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neatgym.rollout.compiled.translated_engine import TranslatedEngine
-from neatgym.rollout.engine import Agents
+from neatgym.rollout.engine import Agents, Comparable
 from neatgym.rollout.engines import Engines
 from neatgym.training.budget import Meter
 from neatgym.training.champion import Champion
@@ -72,7 +71,7 @@ class Judge:
                 progress, validation=replace(progress.validation, champion=overrated)
             )
 
-        if isinstance(engine := self._engines.search, TranslatedEngine):
+        if isinstance(engine := self._engines.search, Comparable):
             drift = check_steps(
                 progress.drift,
                 lambda index, steps: self._compare(engine, champion, index, steps),
@@ -141,7 +140,7 @@ class Judge:
         differing = np.flatnonzero(found != real)
         return first + int(differing[0]) if len(differing) else None
 
-    def _compare(self, engine: TranslatedEngine, champion: Champion, index: int, most: int) -> int:
+    def _compare(self, engine: Comparable, champion: Champion, index: int, most: int) -> int:
         """Play an episode of the confirmation stream in step with Python, and return its steps."""
         started = time.perf_counter()
         agent = Agents(self._state.preprocessor, champion.genome.network)

@@ -246,8 +246,8 @@ class Trainer:
                 finally:
                     with signals.deferred():
                         self._recorder.write_checkpoint()
-                if note := getattr(engines.search, "note", ""):
-                    display.note(note)
+                if engines.search.note:
+                    display.note(engines.search.note)
                 champion = self._test(display)
         assert champion.test is not None
         # Only the test is sure to come from a plain loop, so a clear failure in it overrules.

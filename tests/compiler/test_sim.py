@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from scipy.stats import kstest
 
 from neatgym import InputError, RunError, Sim, Trainer, check, evaluate
 from neatgym.compiler.sim import box
+from neatgym.environment.environment import Environment
+from neatgym.rollout.compiled.models import find_model
 from neatgym.sims import cartpole
 
 
@@ -136,13 +139,12 @@ def global_generator(state, action, rng, params):
     ("step", "mean"),
     [(small_sums, 0.6), (low_bits, 540), (wide_integers, 30), (global_generator, 30)],
 )
-def test_compiled_code_that_disagrees_with_python_is_not_used(step, mean):
+def test_float32_code_that_disagrees_with_python_gives_way_to_a_translation(step, mean):
     sim = declare(step, at_zero, id="Differs-v0", params={"large": 123456789})
     result, _ = trained(sim)
-    assert result.engine == "gymnasium"
+    assert find_model(Environment.open(sim)) is None
+    assert result.history[0].validation == pytest.approx(mean, rel=0.15)
     assert result.test.mean == pytest.approx(mean, rel=0.05)
-    with pytest.raises(InputError, match="does not agree with plain Python"):
-        Trainer(sim.id, engine="compiled")
 
 
 TABLE = np.arange(60.0)
@@ -171,13 +173,16 @@ def test_an_index_out_of_range_that_only_training_reaches_is_pythons_error(capfd
     assert not capfd.readouterr().err
 
 
-def uses_a_list(state, action, rng, params):
-    history = [state[0]]
-    return state, history[0], False
+PRICES = {0: [1.5, 2.0], 1: [0.5]}
 
 
-def mistypes_a_name(state, action, rng, params):
-    return state, params.gravty, False
+def uses_arrays_and_tables(state, action, rng, params):
+    moved = np.array(state) + 0.1 * rng.random()
+    return tuple(moved), sum(PRICES[action]) * moved.mean(), False
+
+
+def asks_the_system(state, action, rng, params):
+    return state, len(os.getcwd()) * 0.0, False
 
 
 def returns_too_little(state, action, rng, params):
@@ -191,23 +196,29 @@ def takes_too_little(state, action):
 @pytest.mark.parametrize(
     ("step", "cause"),
     [
-        (uses_a_list, "no lists"),
-        (mistypes_a_name, "gravty"),
         (returns_too_little, "state_size = 4"),
         (takes_too_little, r"step\(state, action, rng, params\)"),
     ],
 )
-def test_a_function_that_does_not_compile_is_pointed_at(step, cause):
+def test_a_function_of_the_wrong_form_is_pointed_at(step, cause):
     where = rf"{step.__name__}\(\) at .*test_sim.py, line {step.__code__.co_firstlineno}"
     with pytest.raises(InputError, match=f"(?s){where}.*{cause}") as caught:
         Trainer(declare(step), engine="compiled")
     assert len(str(caught.value)) < 900
 
 
-def test_a_function_that_does_not_compile_still_trains_in_python():
-    result, expected = trained(declare(uses_a_list, id="Lists-v0"))
-    assert result.engine == "gymnasium"
+@pytest.mark.parametrize(
+    ("step", "engine"), [(uses_arrays_and_tables, "compiled"), (asks_the_system, "gymnasium")]
+)
+def test_a_function_beyond_numbers_and_tuples_is_translated_or_else_played(step, engine):
+    result, expected = trained(declare(step, id="Lists-v0"))
+    assert result.engine == engine
     assert np.array_equal(result.test.returns, expected)
+
+
+def test_a_mistyped_name_is_pythons_error():
+    with pytest.raises(RunError, match=r"(?s)test_sim.py.*gravty"):
+        Trainer(declare(lambda state, action, rng, params: (state, params.gravty, False)))
 
 
 def test_bad_declarations_and_arguments_are_refused():

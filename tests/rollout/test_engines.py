@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
 from neatgym.environment.environment import Environment
+from neatgym.rollout.compiled.models import find_model
 from neatgym.rollout.compiled.sim_engine import SimEngine
 from neatgym.rollout.engine import Agents, RolloutOptions
 from neatgym.rollout.engines import open_engines
@@ -150,25 +151,28 @@ def test_training_on_a_vector_environment_with_one_generator():
 
 
 @pytest.mark.parametrize(
-    ("env", "kwargs", "why"),
+    ("env", "kwargs"),
     [
-        (toys.wrapped_cartpole, {}, "wrapped in TransformReward"),
-        (lambda: gym.make("CartPole-v1"), {}, "a function"),
-        ("CartPole-v1", {"sutton_barto_reward": "yes"}, "sutton_barto_reward='yes'"),
-        ("FrozenLake-v1", {}, "no compiled version"),
+        (toys.wrapped_cartpole, {}),
+        (lambda: gym.make("CartPole-v1"), {}),
+        ("CartPole-v1", {"sutton_barto_reward": "yes"}),
     ],
 )
-def test_compiled_refuses_what_it_does_not_model(env, kwargs, why):
-    with pytest.raises(InputError, match=why):
-        Trainer(env, engine="compiled", env_kwargs=kwargs)
+def test_a_built_in_model_serves_only_the_task_that_it_models(env, kwargs):
+    assert find_model(Environment.open(env, kwargs)) is None
 
 
-def test_an_id_registered_again_with_other_code_uses_that_code(monkeypatch, capsys):
+def test_compiled_refuses_what_cannot_compile():
+    with pytest.raises(InputError, match=r"compiled engine: .*mujoco_env.py, line"):
+        Trainer("Hopper-v5", engine="compiled", workers=1)
+
+
+def test_an_id_registered_again_with_other_code_uses_that_code(monkeypatch):
     monkeypatch.setitem(
         gym.registry, "CartPole-v1", replace(gym.spec("Follow-v0"), id="CartPole-v1")
     )
-    result = Trainer("CartPole-v1", SMALL, workers=1).train(generations=1, progress=True)
-    assert "Engine: gymnasium, because there is no compiled version" in capsys.readouterr().err
+    result = Trainer("CartPole-v1", SMALL, workers=1).train(generations=1)
+    assert result.history[0].best <= 5
     assert result.test.mean <= 5 and not result.champion.env.rebuildable
 
 

@@ -130,7 +130,7 @@ class Rect:
         return iter(_numbers(self))
 
     def __getitem__(self, index: Value) -> Value:
-        numbers = _numbers(self)
+        numbers: Value = _numbers(self)
         return list(numbers[index]) if isinstance(index, slice) else numbers[index]
 
     def __setitem__(self, index: int, value: Value) -> None:

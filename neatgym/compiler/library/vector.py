@@ -81,7 +81,7 @@ class Vector2:
         return iter((self._x, self._y))
 
     def __getitem__(self, index: Value) -> Value:
-        numbers = (self._x, self._y)
+        numbers: Value = (self._x, self._y)
         return list(numbers[index]) if isinstance(index, slice) else numbers[index]
 
     def __setitem__(self, index: int, value: Value) -> None:

@@ -68,6 +68,15 @@ def call(
     if isinstance(kind, Tuple) and kind.cls is types.MethodType:
         function, receiver = items_of(callee)
         return call(e, function, [receiver, *arguments], keywords)
+    if isinstance(kind, Tuple) and kind.cls is types.FunctionType:
+        template, *captured = items_of(callee)
+        return unions.split(
+            e,
+            [template],
+            lambda case: functions.call_function(
+                e, case.value.function, arguments, keywords, captured=captured
+            ),
+        )
     if isinstance(kind, Const) and not objects.is_plain_class(kind.cls):
         return _call_constant(e, kind.value, arguments, keywords)
     return call_method(e, callee, "__call__", arguments, keywords)
@@ -112,7 +121,7 @@ def _is_harmless(value: Value) -> bool:
     for kind in members(value.kind):
         if isinstance(kind, Inlined) and not kind.harmless():
             return False
-        if kind.cls is types.MethodType:
+        if isinstance(kind, Tuple) and kind.cls in (types.MethodType, types.FunctionType):
             return False
         if isinstance(kind, Const) and callable(kind.value) and not purity.is_pure(kind.value):
             return False

@@ -14,6 +14,7 @@ from neatgym.compiler.translator import (
     iteration,
     mappings,
     memory,
+    narrowing,
     operators,
     purity,
     statements,
@@ -210,7 +211,7 @@ def _comprehension(e: "Emitter", node: Any) -> tuple[Callable[[iteration.Body], 
 
         def filtered(tests: list[ast.expr]) -> None:
             if tests:
-                e.branch(condition(e, tests[0]), lambda: filtered(tests[1:]), lambda: None)
+                narrowing.branch_on(e, tests[0], lambda: filtered(tests[1:]), lambda: None)
             else:
                 loop(index + 1, body)
 
@@ -348,8 +349,8 @@ _TRANSLATORS: dict[type, Callable[["Emitter", Any], Value]] = {
     ast.DictComp: lambda e, node: calls.call_helper(e, dict, _generator(e, node)),
     ast.FormattedValue: _formatted,
     ast.GeneratorExp: _generator,
-    ast.IfExp: lambda e, node: e.branch(
-        condition(e, node.test), lambda: evaluate(e, node.body), lambda: evaluate(e, node.orelse)
+    ast.IfExp: lambda e, node: narrowing.branch_on(
+        e, node.test, lambda: evaluate(e, node.body), lambda: evaluate(e, node.orelse)
     ),
     ast.JoinedStr: _text,
     ast.Lambda: lambda e, node: functions.closure(e, node),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from neatgym.compiler.translator import memory, objects, unions
-from neatgym.compiler.translator.kinds import UNSET, Missing, Object, Value, const
+from neatgym.compiler.translator.kinds import UNSET, Missing, Object, Value, cell_contents, const
 from neatgym.compiler.translator.source import Scope, scope_of
 from neatgym.compiler.translator.stops import OUTSIDE_ADVICE
 
@@ -26,6 +26,7 @@ class Frame:
     Attributes:
         function: The live function that it is, or is written in. It gives globals and closure.
         is_library: Whether it is a shim. Messages name the user's line that called it.
+        cells: The names that it captured, if their values are variables here and not constants.
         loops: Where `break` and `continue` go, for each loop that is under way.
     """
 
@@ -37,6 +38,7 @@ class Frame:
     returns: "Target" = field(default_factory=list)
     loops: list[tuple["Target", "Target"]] = field(default_factory=list)
     on_yield: Callable[[Value], None] | None = None
+    cells: tuple[str, ...] = ()
 
     @property
     def scope(self) -> Scope:
@@ -47,7 +49,7 @@ class Frame:
 
     def owner(self, name: str) -> "Frame | None":
         frame: Frame | None = self
-        while frame is not None and name not in frame.scope.names:
+        while frame is not None and name not in frame.scope.names and name not in frame.cells:
             frame = None if name in frame.scope.globals else frame.parent
         return frame
 
@@ -62,7 +64,7 @@ class Frame:
                 e.variables[self.site, name] = UNSET
 
     def close(self, e: "Emitter") -> None:
-        for name in self.scope.names:
+        for name in (*self.scope.names, *self.cells):
             e.variables.pop((self.site, name), None)
 
     def outer_value(self, name: str) -> Object:
@@ -70,7 +72,7 @@ class Frame:
         function = self.function
         if name in function.__code__.co_freevars:
             cell = function.__closure__[function.__code__.co_freevars.index(name)]  # type: ignore[index]
-            return Missing.UNSET if cell == types.CellType() else cell.cell_contents
+            return cell_contents(cell)
         if name in function.__globals__:
             return function.__globals__[name]
         if name == "_HAS_DEFAULT_FACTORY":
@@ -103,6 +105,6 @@ def load_name(e: "Emitter", name: str) -> Value:
 
 def store_name(e: "Emitter", name: str, value: Value) -> None:
     owner = e.frame.owner(name)
-    if owner is None:
+    if owner is None or name in owner.cells:
         raise e.unsupported(f"assigns the global variable {name}", OUTSIDE_ADVICE)
     e.variables[owner.site, name] = value

@@ -40,6 +40,7 @@ from neatgym.compiler.translator.kinds import (
     const,
     is_inlined,
     is_number,
+    items_of,
     make_tuple,
 )
 from neatgym.compiler.translator.registry import OUTLINED
@@ -115,7 +116,9 @@ def call_function(
     given: Sequence[Value],
     named: Keywords,
     as_library: bool = False,
+    captured: Sequence[Value] = (),
 ) -> Value:
+    """`captured` are the defaults and the cells of a closure that is not a constant."""
     package = package_of(function.__module__)
     is_library = as_library or package in ("neatgym", "numba", *sys.stdlib_module_names)
     is_library &= package != "__main__"
@@ -126,10 +129,12 @@ def call_function(
         if (node := _generated(function, given)) is None:  # type: ignore[assignment]
             what = f"calls {function.__qualname__}, {cause}"
             raise e.unsupported(what, "Put it in a file, and start again") from None
-    defaults = _named_defaults(node, [const(value) for value in function.__defaults__ or ()])
+    positional, *cells = captured or [const(function.__defaults__ or ())]
+    defaults = _named_defaults(node, items_of(positional))
     defaults |= {name: const(value) for name, value in (function.__kwdefaults__ or {}).items()}
     frame = Frame(node, e.subsite(node), function, is_library)
-    return _invoke(e, frame, _bind(e, node, given, named, defaults))
+    frame.cells = function.__code__.co_freevars if cells else ()
+    return _invoke(e, frame, _bind(e, node, given, named, defaults) | dict(zip(frame.cells, cells)))
 
 
 def _is_harmless(frame: Frame, arguments: Sequence[Value]) -> bool:

@@ -2,7 +2,6 @@
 
 import enum
 import itertools
-import types
 from collections.abc import Hashable, Iterable
 
 import numpy as np
@@ -218,7 +217,7 @@ class Inference:
             hint = alike.get((type(value), len(parts)))
             hints = hint.items if hint else [NEVER] * len(parts)
             return Tuple(tuple(map(self._describe, parts, hints)), type(value))
-        cls = objects.heap_class(value)
+        cls = None if objects.is_symbol(value) else objects.heap_class(value)
         if cls is np.ndarray:
             hint = alike.get((value.dtype, value.ndim))
             buffer = self._add_sample(objects.owner(value), cls, hint and hint.buffer)
@@ -241,10 +240,6 @@ class Inference:
         """Whether a constant can stand for an object, such as its twin in another copy."""
         if kind == Const(value):
             return True
-        if kind.cls is types.FunctionType is type(value):
-            return value.__code__ is kind.value.__code__ and _captured(value) == _captured(
-                kind.value
-            )
         if kind.cls is type(value) and objects.is_table(value) and not number_kind(value):
             if id(kind.value) not in self.digests:
                 self.digests[id(kind.value)] = objects.digest(kind.value)
@@ -406,11 +401,6 @@ class Inference:
 
 def _last_class(tuples: list[Tuple]) -> type | None:
     return next((kind.items[-1].cls for kind in tuples if kind.items), None)
-
-
-def _captured(function: types.FunctionType) -> list[Const]:
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    return [Const(value) for value in (*cells, function.__defaults__)]
 
 
 def read_slot(holder: Object, key: Hashable) -> Object:

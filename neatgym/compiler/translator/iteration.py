@@ -26,6 +26,7 @@ from neatgym.compiler.translator.kinds import (
     make_tuple,
     number,
 )
+from neatgym.compiler.translator.registry import class_attribute
 from neatgym.compiler.translator.stops import Unreachable
 from neatgym.compiler.translator.views import Index, add, as_value, as_word, compare, multiply
 
@@ -72,7 +73,7 @@ def iterator(
 def known_length(value: Value) -> int | None:
     kind = value.kind
     if value.is_const:
-        is_data = not objects.is_plain_class(kind.cls) and hasattr(kind.cls, "__len__")
+        is_data = not objects.is_plain_class(kind.cls) and class_attribute(kind.cls, "__len__")
         return len(value.value) if is_data and getattr(value.value, "ndim", True) else None
     if isinstance(kind, Tuple) and issubclass(kind.cls, tuple):
         return len(kind.items)
@@ -215,8 +216,8 @@ def as_list(e: "Emitter", iterable: Value, cls: type = list) -> Value:
     return collect(e, lambda body: iterate(e, iterable, body), cls, known_length(iterable))
 
 
-class _CountVaries(Exception):
-    pass
+class _CountVaries(BaseException):
+    """No fault, so it has to pass the handler of those."""
 
 
 def _counted_items(e: "Emitter", iterator: Value) -> list[Value] | None:

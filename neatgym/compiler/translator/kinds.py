@@ -4,7 +4,7 @@ import enum
 import functools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from types import BuiltinMethodType, MethodType
+from types import BuiltinMethodType, CellType, FunctionType, MethodType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -87,7 +87,7 @@ NUMBER_OF_DTYPE = {kind.dtype: kind for kind in NUMBER.values()}  # NumPy's, as 
 
 @dataclass(frozen=True)
 class Tuple:
-    """A fixed run of values: a tuple, a named tuple, a slice, a range or a bound method."""
+    """A fixed run of values: a tuple, a named tuple, a slice, a range, a method or a closure."""
 
     items: tuple[Kind, ...]
     cls: type = tuple
@@ -286,12 +286,40 @@ def make_tuple(items: Sequence[Value], cls: type = tuple) -> Value:
     return Value(kind, tuple(word for item in items for word in item.words))
 
 
+class Template:
+    """The code that closures have in common. Their other parts are their defaults and cells."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self.function = FunctionType(
+            function.__code__,
+            function.__globals__,
+            closure=tuple(CellType() for _ in function.__closure__ or ()),
+        )
+        self.function.__kwdefaults__ = function.__kwdefaults__
+
+
+_TEMPLATES: dict[Hashable, Template] = {}
+
+
+def cell_contents(cell: CellType) -> Object:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return Missing.UNSET
+
+
 def parts_of(value: Object) -> tuple | None:
     """The items of a Python object whose kind is a Tuple."""
     if isinstance(value, slice | range):
         return value.start, value.stop, value.step
     if isinstance(value, MethodType):
         return value.__func__, value.__self__
+    if isinstance(value, FunctionType) and "<" in value.__code__.co_qualname:
+        cells = [cell_contents(cell) for cell in value.__closure__ or ()]
+        key = value.__code__, id(value.__globals__)
+        if key not in _TEMPLATES:
+            _TEMPLATES[key] = Template(value)
+        return _TEMPLATES[key], value.__defaults__ or (), *cells
     return value if isinstance(value, tuple) and not isinstance(value, enum.Enum) else None
 
 

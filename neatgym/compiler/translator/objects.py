@@ -14,7 +14,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from neatgym.common.introspection import package_of
-from neatgym.compiler.translator.kinds import NUMBER_OF_DTYPE, NUMBERS, Missing, Object, parts_of
+from neatgym.compiler.translator.kinds import (
+    NUMBER_OF_DTYPE,
+    NUMBERS,
+    Missing,
+    Object,
+    Template,
+    parts_of,
+)
 from neatgym.compiler.translator.registry import (
     ORIGINALS,
     PER_EPISODE,
@@ -30,6 +37,7 @@ FOREIGN_PACKAGES = {
     *("json", "re", "copy", "datetime", "decimal", "fractions", "enum", "queue", "tempfile"),
 }
 _CONTAINERS = (list, tuple, set, frozenset, collections.deque)
+_SYMBOLS = (str, bytes, enum.Enum, type, types.ModuleType, Template)
 _ATOMS = {*NUMBERS, str, bytes, type(None)}
 _CONSTRUCTORS = ("__init__", "__post_init__", "__setstate__")
 _MAX_CONTENTS = 500_000
@@ -52,7 +60,8 @@ class Root:
 
 
 def is_foreign(module: object) -> bool:
-    return package_of(module) in FOREIGN_PACKAGES and module != "pygame.sprite"
+    is_listed = package_of(module) in FOREIGN_PACKAGES and module != "pygame.sprite"
+    return is_listed or str(module).startswith("_cython")
 
 
 @_cached
@@ -90,7 +99,7 @@ def is_table(value: Object) -> bool:
 
 def is_symbol(value: Object) -> bool:
     """Whether it is one of a few values that stay as they are, such as a string or a class."""
-    return value is None or isinstance(value, str | bytes | enum.Enum | type | types.ModuleType)
+    return value is None or isinstance(value, _SYMBOLS)
 
 
 def owner(value: Object) -> Object:
@@ -153,7 +162,7 @@ def _inside(value: Object) -> Iterable[Object]:
         return [*value, *value.values()]
     if isinstance(value, _CONTAINERS):
         return value
-    if is_plain_class(type(value)):
+    if is_plain_class(type(value)) and not is_symbol(value):
         return [attribute_of(value, name) for name in attribute_names(value)]
     return parts_of(value) or ()
 

@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import functools
+import itertools
 import linecache
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -107,7 +108,9 @@ def _definition(code: CodeType, file: str) -> Definition:
     if node is None:
         raise NoSource("whose file has changed since it was loaded")
     scopes = code.co_qualname.split(".")
-    classes = [name for name, inner in zip(scopes, scopes[1:]) if "<locals>" not in (name, inner)]
+    classes = [
+        name for name, inner in itertools.pairwise(scopes) if "<locals>" not in (name, inner)
+    ]
     for part in ast.walk(node) if classes else ():
         if isinstance(part, ast.Attribute) and part.attr[:2] == "__" != part.attr[-2:]:
             part.attr = f"_{classes[-1].lstrip('_')}{part.attr}"  # as Python renames it

@@ -16,6 +16,7 @@ from neatgym.compiler.translator import (
     frames,
     functions,
     iteration,
+    narrowing,
     operators,
     patterns,
     source,
@@ -142,8 +143,9 @@ def _delete(e: "Emitter", node: ast.Delete) -> None:
 
 
 def _if(e: "Emitter", node: ast.If) -> None:
-    test = expressions.condition(e, node.test)
-    e.branch(test, lambda: execute(e, node.body), lambda: execute(e, node.orelse))
+    narrowing.branch_on(
+        e, node.test, lambda: execute(e, node.body), lambda: execute(e, node.orelse)
+    )
 
 
 def _loop_body(e: "Emitter", node: ast.For | ast.While, broken: "Target") -> None:

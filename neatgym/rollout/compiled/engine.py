@@ -40,6 +40,10 @@ class CompiledEngine(ABC):
         self.live_steps = 0
         self.lane_steps = 0
 
+    @property
+    def note(self) -> str:
+        return ""
+
     @abstractmethod
     def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray: ...
 

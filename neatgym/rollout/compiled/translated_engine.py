@@ -140,11 +140,6 @@ class TranslatedEngine(CompiledEngine):
         return played
 
     def compare(self, agent: Agents, seed: int, max_steps: int) -> int:
-        """Play one network's episode in step with Python, and return the steps.
-
-        Raises:
-            CompiledCodeError: The two differ.
-        """
         preprocessor, network = agent
         memory = workspace(preprocessor.table, network)
         heads = np.zeros(len(preprocessor.decoder.heads), np.float32)

@@ -28,6 +28,7 @@ class RealEngine(ABC):
 
     name = "gymnasium"
     lanes = 1
+    note = ""
 
     def __init__(self, environment: Environment) -> None:
         self._environment = environment

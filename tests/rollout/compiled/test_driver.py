@@ -45,6 +45,7 @@ def test_a_lane_is_flagged_as_terminated_exactly_while_it_has_no_live_episode():
         queue=np.array([0, n_jobs]),
         returns=np.zeros(n_jobs),
         lengths=np.zeros(n_jobs, np.int64),
+        seen=np.zeros((0, 0, 0), np.float32),
         limit=LIMIT,
     )
     drive(
