@@ -109,7 +109,7 @@ def test_scores_are_right_and_repeat_and_leave_the_callers_generators_alone(sour
 
 
 def outcome(env, **options):
-    result = Trainer(env, SMALL, **options).train(generations=4, target=0.95)
+    result = Trainer(env, SMALL, engine="gymnasium", **options).train(generations=4, target=0.95)
     assert not result.solved
     assert len(result.test.returns) == 100
     return result.champion.genome, result.test.returns.tolist(), [s.best for s in result.history]

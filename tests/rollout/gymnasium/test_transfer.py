@@ -73,7 +73,9 @@ def test_patches_that_no_trial_episode_shows_reach_the_workers(game, capsys):
     game.Streak.FACTOR = 3.0
     game.settings.RATE = 5.0
     game.fee = lambda: 7.0
-    result = Trainer(game.Streak, SMALL, workers=1).train(generations=2, progress=True)
+    result = Trainer(game.Streak, SMALL, engine="gymnasium", workers=1).train(
+        generations=2, progress=True
+    )
     assert result.history[-1].validation == result.test.mean == 23
     assert len(list(Path().glob("played-in-*"))) == 2
     assert "not in workers" not in capsys.readouterr().err
@@ -81,21 +83,23 @@ def test_patches_that_no_trial_episode_shows_reach_the_workers(game, capsys):
 
 def test_a_file_that_was_edited_after_its_import_is_played_as_imported(game, capsys):
     Path("gamepack/game.py").write_text(SOURCE.replace("pay if done else 0.0", "-1.0"))
-    result = Trainer(game.Streak, SMALL, workers=1).train(generations=2, progress=True)
+    result = Trainer(game.Streak, SMALL, engine="gymnasium", workers=1).train(
+        generations=2, progress=True
+    )
     assert result.history[-1].validation == 1
     assert "runs in this process and not in workers" in capsys.readouterr().err
 
 
 def test_what_cannot_be_pickled_runs_in_this_process():
     lock = threading.Lock()
-    result = Trainer(lambda: lock and toys.Follow(), SMALL).train(generations=2)
+    result = Trainer(lambda: lock and toys.Follow(), SMALL, engine="gymnasium").train(generations=2)
     assert result.generations == 2
 
 
 def test_an_id_that_the_user_replaced_is_replaced_in_workers(monkeypatch):
     spec = gym.envs.registration.EnvSpec("CartPole-v1", toys.Follow)
     monkeypatch.setitem(gym.registry, "CartPole-v1", spec)
-    trainer = Trainer(lambda: gym.make("CartPole-v1"), SMALL, workers=1)
+    trainer = Trainer(lambda: gym.make("CartPole-v1"), SMALL, engine="gymnasium", workers=1)
     assert trainer.train(generations=1).history[0].best <= 5
     assert not trainer._engines.why_no_workers
 
@@ -112,7 +116,7 @@ def test_an_environment_may_start_processes_of_its_own(python):
                 simulator.join()
 
         if __name__ == "__main__":
-            neatgym.Trainer(WithSimulator, workers=1).train(generations=1, progress=True)
+            neatgym.Trainer(WithSimulator, engine="gymnasium", workers=1).train(generations=1, progress=True)
     """
     Path("script.py").write_text(textwrap.dedent(script))
     assert "not in workers" not in python("script.py").stderr
@@ -122,7 +126,7 @@ def test_a_resumed_run_notices_a_changed_environment_but_not_a_new_comment(game)
     def resume():
         return Trainer.resume("run", importlib.reload(game).Streak, workers=1)
 
-    Trainer(game.Streak, SMALL, out="run", workers=1).train(generations=2)
+    Trainer(game.Streak, SMALL, engine="gymnasium", out="run", workers=1).train(generations=2)
     for old, new, evidence in (
         ("uniform(1, 2, 1)", "uniform(0, 2, 1)", "same seeds and actions give other episodes"),
         ("FACTOR = 1.0", "FACTOR = 2.0", "its champion now scores 2 where it scored 1"),

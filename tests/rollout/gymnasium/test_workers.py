@@ -28,7 +28,7 @@ def workers_alive():
 
 def train(callback=None, generations=4, config=SMALL, **options):
     kwargs = {key: options.pop(key) for key in ("fault", "marker") if key in options}
-    trainer = Trainer("Follow-v0", config, env_kwargs=kwargs, **options)
+    trainer = Trainer("Follow-v0", config, engine="gymnasium", env_kwargs=kwargs, **options)
     return trainer.train(generations, target=None, callback=callback)
 
 
