@@ -58,7 +58,7 @@ class PopulationSettings(Schema):
 class NetworkSettings(Schema):
     hidden_activation: Literal["auto"] | Activation = _setting(
         "auto",
-        "Of a new node that has no region. Auto: gaussian, tanh and relu; for classic, tanh.",
+        "Of a new node that has no region. Auto: gaussian and tanh; for classic, tanh.",
     )
     output_activation: Activation = _setting("linear", "Of every output.")
     input_gain: Positive = _setting(1.5, "Typical size of an input after scaling.")

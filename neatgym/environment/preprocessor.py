@@ -18,6 +18,7 @@ _MIN_SPREAD = 1e-3
 # Random actions reach little of a range, so a spread counts as at least this share of half of it.
 _MIN_SHARE_OF_RANGE = 0.02
 _LOOSE = 100.0  # bounds this many spreads wide only stand for "any value"
+_SMALL_BOUND = 10.0  # up to this, a bound is meant, however little of it random actions reach
 _MAX_SCALE = 1e30
 
 
@@ -66,7 +67,7 @@ class Preprocessor:
         shift = np.where(np.abs(mean) > _OFF_CENTRE * deviation, mean, 0.0)
         spread = np.sqrt(((seen - shift) ** 2).mean(axis=0))
         half_range = high / 2 - low / 2
-        tight = half_range <= _LOOSE * spread
+        tight = half_range <= np.maximum(_LOOSE * spread, _SMALL_BOUND)
         floor = np.where(tight, _MIN_SHARE_OF_RANGE * half_range, _MIN_SPREAD)
         # An input that did not move here may yet move under a better policy.
         guess = np.maximum(np.abs(mean), 1.0)

@@ -172,7 +172,10 @@ class Population:
         fitness: ArrayLike,
         stage: ArrayLike | None = None,
         cost: int | None = None,
+        *,
         patience: float = 1.0,
+        noisy: bool = False,
+        inputs: ArrayLike | None = None,
     ) -> None:
         """Score the current generation, and breed the next.
 
@@ -184,6 +187,10 @@ class Population:
                 cost between species. The default is the number of genomes.
             patience: From 1 to 100. The adaptive strategy waits this many times as long before
                 it takes a species to have stalled.
+            noisy: Whether a genome's fitness differs from one scoring to the next. The adaptive
+                strategy then pulls weights towards 0 more strongly.
+            inputs: (rows, n_inputs): some of what the networks were given. The adaptive strategy
+                finds weights sooner if it knows how inputs move together.
 
         Raises:
             InputError: If an argument has another shape, or is out of range.
@@ -199,12 +206,18 @@ class Population:
         cost = len(self) if cost is None else whole_number("cost", cost, 0)
         if not 1 <= patience <= _MAX_PATIENCE:
             raise InputError(f"patience must be from 1 to {_MAX_PATIENCE}, not {patience!r}.")
+        samples = None if inputs is None else np.asarray(inputs, np.float64)
+        if samples is not None and samples.shape[1:] != (self.genes.n_inputs,):
+            raise InputError(
+                f"tell() got inputs of shape {samples.shape}; "
+                f"it takes (rows, {self.genes.n_inputs})."
+            )
 
         rng = _generation_rng(state.seed, generation)
         order, rank = ranking(scores, stages, rng)
         strategy = state.strategy
         if isinstance(strategy, Adaptive):
-            strategy = strategy.after(scores, rank, cost, patience, rng)
+            strategy = strategy.after(scores, rank, cost, patience, noisy, samples, rng)
         else:
             strategy = strategy.after(scores, order, rank, generation, rng)
 
@@ -291,7 +304,7 @@ def warm_up(config: Config) -> None:
     population = Population(1, 1, smallest)
     population = Population.from_document(population.to_document(), "warm-up")
     population.ask()
-    population.tell(np.arange(4))
+    population.tell(np.arange(4), inputs=[[0.0]])
 
 
 def _generation_rng(seed: int, generation: int) -> np.random.Generator:

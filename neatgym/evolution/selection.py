@@ -70,10 +70,10 @@ def ranking(
     fitness = fitness[order]
     stage = stage[order]
     differs_from_next = (fitness[1:] != fitness[:-1]) | (stage[1:] != stage[:-1])
-    tie_edges = np.concatenate(([0], np.flatnonzero(differs_from_next) + 1, [size]))
+    tie_edges = np.concatenate(((True,), differs_from_next, (True,))).nonzero()[0]
     tie_ranks = 1 - (tie_edges[:-1] + tie_edges[1:]) / (2 * size)  # at the middle of each tie
     rank = np.empty(size)
-    rank[order] = np.repeat(tie_ranks, np.diff(tie_edges))
+    rank[order] = tie_ranks.repeat(tie_edges[1:] - tie_edges[:-1])
     return order, rank
 
 

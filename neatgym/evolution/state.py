@@ -15,6 +15,7 @@ from neatgym.evolution.strategies.structure import Layout
 from neatgym.network.genes import Genes
 from neatgym.storage.population_file import (
     AdaptiveHeader,
+    SpeciesArrays,
     SpeciesHeader,
     StoredAdaptive,
     StoredNumbering,
@@ -38,7 +39,7 @@ class PopulationState(NamedTuple):
         splits = strategy.tracker.splits
         species: StoredAdaptive | StoredSpecies
         if isinstance(strategy, Adaptive):
-            genes = Genes.joined([one.mean_genome for one in strategy.species])
+            genes = Genes.joined([one.mean_genome for one in strategy.all_species])
             species = _adaptive_to_stored(strategy)
         else:
             genes = strategy.genes
@@ -65,10 +66,13 @@ class PopulationState(NamedTuple):
         strategy: Adaptive | Classic
         if isinstance(stored.species, StoredAdaptive):
             header = stored.species.header
+            all_species = _adaptive_species_from_stored(stored.species, stored.genes)
             strategy = Adaptive(
                 config=config,
                 tracker=tracker,
-                species=_adaptive_species_from_stored(stored.species, stored.genes),
+                species=all_species[:1] if header.challenger_waits else all_species,
+                waiting=all_species[1] if header.challenger_waits else None,
+                inputs=stored.species.inputs,
                 size=header.size,
                 entropy=header.entropy,
                 next_id=header.next_id,
@@ -86,6 +90,7 @@ def _adaptive_to_stored(adaptive: Adaptive) -> StoredAdaptive:
     species = [
         SpeciesHeader(
             id=one.id,
+            age=one.age,
             stalls=one.stalls,
             levels=one.levels,
             first_level=one.first_level,
@@ -93,36 +98,40 @@ def _adaptive_to_stored(adaptive: Adaptive) -> StoredAdaptive:
             cost=one.cost,
             step=one.distribution.step,
         )
-        for one in adaptive.species
+        for one in adaptive.all_species
     ]
     header = AdaptiveHeader(
         species=species,
+        challenger_waits=adaptive.waiting is not None,
         size=adaptive.size,
         entropy=adaptive.entropy,
         next_id=adaptive.next_id,
         allowance=adaptive.allowance,
         leads=adaptive.leads,
     )
-    factors = [one.distribution.factor for one in adaptive.species]
-    paths = [one.distribution.path for one in adaptive.species]
-    return StoredAdaptive(header, factors, paths, [one.average for one in adaptive.species])
+    arrays = []
+    for one in adaptive.all_species:
+        drawn = one.distribution
+        arrays.append(SpeciesArrays(drawn.factor, drawn.path, drawn.whitening, one.average))
+    return StoredAdaptive(header, arrays, adaptive.inputs)
 
 
 def _adaptive_species_from_stored(
     stored: StoredAdaptive, means: Genes
 ) -> tuple[AdaptiveSpecies, ...]:
     species = []
-    for index, header in enumerate(stored.header.species):
+    for index, (header, arrays) in enumerate(zip(stored.header.species, stored.arrays)):
         layout = Layout(means.one(index))
         distribution = Distribution(
-            layout.values(), header.step, stored.factors[index], stored.paths[index]
+            layout.values(), header.step, arrays.factor, arrays.path, arrays.whitening
         )
         species.append(
             AdaptiveSpecies(
                 id=header.id,
                 layout=layout,
                 distribution=distribution,
-                average=stored.averages[index],
+                average=arrays.average,
+                age=header.age,
                 stalls=header.stalls,
                 levels=header.levels,
                 first_level=header.first_level,

@@ -6,7 +6,8 @@ A document has a JSON header under "population", and these arrays:
   strategy, the mean of each species, laid out as `Genes` is.
   A node's activation is an index into the header's list of names.
 - The same four with the prefix "best_": the best genome, once there is one.
-- factor_0, path_0, average_0 and so on (adaptive): the rest of each species' distribution.
+- factor_0, path_0, whitening_0, average_0 and so on (adaptive): the rest of each distribution.
+- inputs (adaptive): float32 (rows, n_inputs), a sample of the networks' inputs.
 - species, member_of (classic): a row for each species, and each genome's row.
 - innovations, splits: int64 (n, 2). Each row has a pair of node ids, as target * 2**32 + source,
   and the innovation number of their connection or the id of the node that splits it.
@@ -36,7 +37,7 @@ _STORED_CONNECTION = np.dtype(
 )
 _STORED_SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), ("record", "f8")])
 _BEST_PREFIX = "best_"
-_MAX_SCALE = 1e6  # of a distribution's step, factor and path; a search stays far below it
+_MAX_SCALE = 1e7  # of a distribution's numbers and of inputs; a search stays below it
 
 _ACTIVATIONS_V1 = (
     "sigmoid",
@@ -55,6 +56,7 @@ _Level = Annotated[float, Field(ge=-1e101, le=1e101)]
 
 class SpeciesHeader(Schema):
     id: _Count
+    age: _Count
     stalls: _Count
     levels: tuple[_Level, ...]
     first_level: _Level | None
@@ -65,6 +67,7 @@ class SpeciesHeader(Schema):
 
 class AdaptiveHeader(Schema):
     species: list[SpeciesHeader] = Field(min_length=1, max_length=2)
+    challenger_waits: bool
     size: int = Field(ge=2, le=MAX_POPULATION)
     entropy: int = Field(ge=0)
     next_id: _Count
@@ -91,13 +94,17 @@ class _Header(Schema):
     activations: list[Activation]
 
 
-class StoredAdaptive(NamedTuple):
-    """The lists have an item for each species."""
+class SpeciesArrays(NamedTuple):
+    factor: np.ndarray
+    path: np.ndarray
+    whitening: np.ndarray
+    average: np.ndarray
 
+
+class StoredAdaptive(NamedTuple):
     header: AdaptiveHeader
-    factors: list[np.ndarray]
-    paths: list[np.ndarray]
-    averages: list[np.ndarray]
+    arrays: list[SpeciesArrays]  # for each species
+    inputs: np.ndarray
 
 
 class StoredSpecies(NamedTuple):
@@ -151,9 +158,9 @@ def population_to_document(population: StoredPopulation) -> Document:
     classic = None
     if isinstance(species, StoredAdaptive):
         adaptive = species.header
-        arrays = {f"factor_{index}": factor for index, factor in enumerate(species.factors)}
-        arrays |= {f"path_{index}": path for index, path in enumerate(species.paths)}
-        arrays |= {f"average_{index}": values for index, values in enumerate(species.averages)}
+        arrays = {"inputs": species.inputs}
+        for index, own in enumerate(species.arrays):
+            arrays |= {f"{name}_{index}": array for name, array in own._asdict().items()}
     else:
         classic = _ClassicHeader(threshold=species.threshold, next_species=species.next_id)
         arrays = {"species": _species_table(species), "member_of": species.member_of}
@@ -292,30 +299,30 @@ class _ArrayReader:
 
     def adaptive(self) -> tuple[Genes, StoredAdaptive]:
         header = self._header.adaptive
-        if header is None or header.size <= len(header.species):
+        n_playing = 0 if header is None else len(header.species) - header.challenger_waits
+        if header is None or not 0 < n_playing < header.size:
             raise InputError(f"{self._origin}: its species do not match its genomes.")
         means = self.genes(prefix="", size=len(header.species))
         n_values = np.diff(means.connection_start) + np.diff(means.node_start) - means.n_inputs
-        stored = StoredAdaptive(header, [], [], [])
-        for index, count in enumerate(n_values):
-            block = np.shape(self._arrays.get(f"path_{index}", ()))[-1:]
-            path = self._array(f"path_{index}", np.float64, block)
-            factor = self._array(f"factor_{index}", np.float64, block * 2)
-            average = self._array(f"average_{index}", np.float64)
-            if (
-                len(factor) != len(path)
-                or path.size < count
-                or len(average) != count
-                or not np.isfinite(average).all()
-            ):
-                raise InputError(f"{self._origin}: a distribution does not match its species.")
-            is_bounded = all((np.abs(array) <= _MAX_SCALE).all() for array in (path, factor))
-            if not (is_bounded and factor.any(axis=2).all()):
-                raise InputError(f"{self._origin}: a distribution is out of range.")
-            stored.paths.append(path)
-            stored.averages.append(average)
-            stored.factors.append(factor)
-        return means, stored
+        arrays = [self._species_arrays(index, int(count)) for index, count in enumerate(n_values)]
+        inputs = self._array("inputs", np.float32, (means.n_inputs,))
+        if not (np.abs(inputs) <= _MAX_SCALE).all():
+            raise InputError(f"{self._origin}: its sample of inputs is out of range.")
+        return means, StoredAdaptive(header, arrays, inputs)
+
+    def _species_arrays(self, index: int, n_values: int) -> SpeciesArrays:
+        block = np.shape(self._arrays.get(f"path_{index}", ()))[-1:]
+        factor = self._array(f"factor_{index}", np.float64, block * 2)
+        whitening = self._array(f"whitening_{index}", np.float64, block * 2)
+        path = self._array(f"path_{index}", np.float64, block)
+        average = self._array(f"average_{index}", np.float64)
+        same_blocks = len(factor) == len(whitening) == len(path)
+        if not (same_blocks and len(average) == n_values <= path.size):
+            raise InputError(f"{self._origin}: a distribution does not match its species.")
+        is_bounded = all((np.abs(array) <= _MAX_SCALE).all() for array in (path, factor, whitening))
+        if not (is_bounded and factor.any(axis=2).all() and np.isfinite(average).all()):
+            raise InputError(f"{self._origin}: a distribution is out of range.")
+        return SpeciesArrays(factor, path, whitening, average)
 
     def classic(self) -> tuple[Genes, StoredSpecies]:
         header = self._header.classic

@@ -13,7 +13,15 @@ from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError, whole_number
 from neatgym.network.networks import Networks
-from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, no_progress, seed_grid
+from neatgym.rollout.engine import (
+    SAMPLE_STEPS,
+    Agents,
+    Engine,
+    Episodes,
+    RolloutOptions,
+    no_progress,
+    seed_grid,
+)
 from neatgym.rollout.engines import Engines
 
 Target = float | str | None
@@ -122,6 +130,20 @@ class Meter:
             return self.count(episodes)
 
         return rollout
+
+    def observe(self, engine: Engine, networks: Networks, seeds: np.ndarray) -> np.ndarray:
+        """Flat observations from the start of an episode of each network, on its own seed."""
+        whole = min(SAMPLE_STEPS, self._engines.limit.steps)
+        cut = int(min(whole, max(self.steps_left + self._tolerance, 0) / len(seeds)))
+        agents = Agents(self._preprocessor, networks)
+        options = self.options(max(cut, 1))
+        seen = engine.sample_observations(seeds, options, agents)
+        self.steps += len(seen)
+        if options.seconds_left() <= 0:
+            raise BudgetEnded("seconds", Episodes.empty(0, 0))
+        if cut < whole and len(seen) >= cut:
+            raise BudgetEnded("steps", Episodes.empty(0, 0))
+        return seen
 
     def count(self, episodes: Episodes) -> Episodes:
         """Charge for episodes. Raises BudgetEnded if the deadline kept some from being played."""

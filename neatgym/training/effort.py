@@ -1,44 +1,85 @@
-"""How many genomes and episodes a generation of the adaptive strategy gets.
+"""What a generation of the adaptive strategy may cost: its genomes, episodes and their length.
 
-A generation starts small, and grows each time that its species stalls: more episodes average
-noise away, and more samples smooth a rugged landscape.
+A generation starts small, which makes the most of each step while progress is easy. It grows with
+its species' age, and each time that noise hides all progress: more episodes average noise away,
+and more samples smooth a rugged landscape.
 """
 
-import math
+from typing import NamedTuple
+
+import numpy as np
 
 from neatgym.evolution.population import Population
+from neatgym.rollout.engine import Episodes
 
-# On a single episode, few samples would fit the mean to that one episode.
-_SAMPLES = {"compiled": 24, "gymnasium": 32}
-_DETERMINISTIC_SAMPLES = 16
-_SAMPLE_GROWTH = 1.3
-_MOST_SAMPLE_GROWTH = 8.0
-# Compiled episodes are cheap and fill vector lanes. Each of Gymnasium's has to count.
-_EPISODES = {"compiled": 8, "gymnasium": 1}
-_EPISODE_GROWTH = {"compiled": 2.0, "gymnasium": 1.5}
-_MOST_EPISODE_GROWTH = 32.0
-_MOST_STALLS = 100
-_MOST_PATIENCE = 4.0
+_SAMPLES = 22
+_DETERMINISTIC_SAMPLES = 14
+_DOUBLING_AGE = 80  # generations
+_STALL_GROWTH = 1.7
+_MOST_STALLS = 20
+_SAMPLES_SHARE = 0.45  # of the growth, as a power; episodes get the rest
+_MOST_SAMPLES = 200
+_MOST_EPISODES = 256
+_FEWEST_STEPS = 12  # for each genome, since a very short episode says little
+_LANE_GENERATIONS = 25  # it takes this many to fill one more vector lane
+
+_CUT_QUANTILE = 0.8  # of the lengths of episodes that ended by themselves
+_CUT_MARGIN = 1.3
+_CUT_STALL = 1.7  # lengthens the cut, which may be what hides progress
+_FEWEST_ENDED = 0.2  # the share of episodes below which the cut grows
+_CUT_GROWTH = 1.4
+_CUT_FALL = 0.9
+_SHORTEST_CUT = 60
+_LONGEST_CUT = 10**9
+
+_PATIENCE = 0.8  # as a power
+_MOST_PATIENCE = 8.0
 
 
-def fit_population(population: Population, engine: str, deterministic: bool) -> None:
-    """Set the size of the coming generation, unless the settings fix it."""
+class Effort(NamedTuple):
+    size: int
+    episodes: int  # for each genome
+
+
+def effort_for(population: Population, lanes: int, episode_steps: float, is_noisy: bool) -> Effort:
+    """For the coming generation, on an engine that plays `lanes` episodes for the price of one."""
     adaptive = population.adaptive
-    if adaptive is None or population.config.population.size != "auto":
-        return
-    samples = _DETERMINISTIC_SAMPLES if deterministic else _SAMPLES[engine]
-    growth = min(_SAMPLE_GROWTH ** min(adaptive.stalls, _MOST_STALLS), _MOST_SAMPLE_GROWTH)
-    population.resize(adaptive.n_means + 2 * int(samples * growth / 2))
+    assert adaptive is not None
+    active = adaptive.active
+    growth = _STALL_GROWTH ** min(active.stalls, _MOST_STALLS) * (1 + active.age / _DOUBLING_AGE)
+    first = _SAMPLES if is_noisy else _DETERMINISTIC_SAMPLES
+    samples = min(first * growth**_SAMPLES_SHARE, _MOST_SAMPLES)
+    size = adaptive.n_means + 2 * round(samples / 2)
+    if population.config.population.size != "auto":
+        size = len(population)
+    if not is_noisy:
+        return Effort(size, 1)
+    episodes = growth * first / samples * min(1 + population.generation / _LANE_GENERATIONS, lanes)
+    if 0 < episode_steps < _FEWEST_STEPS:
+        episodes *= _FEWEST_STEPS / episode_steps
+    count = round(min(episodes, _MOST_EPISODES))
+    return Effort(size, lanes * round(count / lanes) if 2 * count > lanes else count)
 
 
-def episodes_for(engine: str, stalls: int) -> int:
-    """For each genome."""
-    growth = min(_EPISODE_GROWTH[engine] ** min(stalls, _MOST_STALLS), _MOST_EPISODE_GROWTH)
-    return round(_EPISODES[engine] * growth)
+def next_cut(cut: int, played: Episodes, stalls: int) -> int:
+    """The step at which training episodes stop, or 0 for none, after these stopped at `cut`.
+
+    While most episodes end early, the few long ones take most of the steps and tell little more.
+    The cut recedes once few episodes end before it, or if most of them get the same return.
+    """
+    returns = np.sort(played.returns, axis=None)
+    is_sparse = 2 * np.count_nonzero(returns == returns[len(returns) // 2]) > len(returns)
+    ended = np.sort(played.lengths[played.lengths < (cut or _LONGEST_CUT)])
+    if is_sparse or len(ended) < _FEWEST_ENDED * len(returns):
+        wanted = _CUT_GROWTH * cut
+    else:
+        usual = max(_CUT_MARGIN * ended[int(_CUT_QUANTILE * len(ended))], _SHORTEST_CUT)
+        wanted = max(usual * _CUT_STALL ** min(stalls, _MOST_STALLS), _CUT_FALL * cut)
+    return int(wanted) if wanted < _LONGEST_CUT else 0
 
 
-def patience_for(episode_steps: float, step_limit: int, deterministic: bool) -> float:
-    """Noise hides slow progress, and where episodes are short it costs little to wait for it."""
-    if deterministic:
+def patience_for(episode_steps: float, step_limit: int, is_noisy: bool) -> float:
+    """Noise hides slow progress, and while episodes are short it costs little to wait for it."""
+    if not is_noisy:
         return 1.0
-    return min(math.sqrt(max(step_limit / episode_steps, 1.0)), _MOST_PATIENCE)
+    return min(max(step_limit / episode_steps, 1.0) ** _PATIENCE, _MOST_PATIENCE)

@@ -18,6 +18,7 @@ from neatgym.training.solved import (
     confirm,
     confirm_in_one_loop,
     episode_allowance,
+    is_promising,
 )
 from neatgym.training.start import not_deterministic
 from neatgym.training.state import Counters, Progress, RunState
@@ -92,6 +93,16 @@ class Judge:
             )
             progress = replace(progress, drift=drift)
         return progress
+
+    def would_try(
+        self, progress: Progress, champion: Champion, target: float | None, episodes: int
+    ) -> bool:
+        """Whether the champion is this generation's, and good enough for an attempt to confirm."""
+        if target is None or champion.generation <= self._state.population.generation:
+            return False
+        allowance = episode_allowance(self._state.config.validation, episodes, self._on_model)
+        solved = progress.solved.for_new_champion()
+        return is_promising(solved, champion, target, progress.race.failure_return, allowance)
 
     def _attempt(
         self, progress: Progress, champion: Champion, target: float | None, allowance: int

@@ -1,4 +1,4 @@
-"""Scores a generation in stages: all play a few episodes, and the likely parents play more."""
+"""Scores a classic generation in stages: all play a few episodes, and likely parents more."""
 
 import math
 import numbers
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neatgym.config import Config
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError
 from neatgym.evolution.genome import Genome
@@ -16,7 +17,6 @@ from neatgym.evolution.selection import ranking
 from neatgym.network.networks import Networks
 from neatgym.rollout.engine import Episodes
 from neatgym.training.budget import BudgetEnded, Rollout
-from neatgym.training.effort import episodes_for
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 
 # From a genome's returns, its episodes' lengths and its size, to what selection uses.
@@ -41,6 +41,7 @@ class RaceState:
     effort: float = 1.0  # multiplies the episodes of each stage
     failure_return: float = 0.0  # what an episode that goes wrong returns
     leader_steps: float = 0.0  # the mean length of the latest finalists' episodes
+    cut: int = 0  # the step at which the adaptive strategy's episodes stop; 0 for none
 
     def on_new_engine(self) -> "RaceState":
         return replace(self, episodes=0, effort=1.0)
@@ -71,15 +72,11 @@ class RaceUnfinished(BudgetEnded):
         self.leaders = leaders
 
 
-def schedule_for(
-    population: Population, engine: str, own_applies: bool, deterministic: bool
-) -> Schedule:
+def schedule_for(config: Config, engine: str, own_applies: bool, deterministic: bool) -> Schedule:
     """A schedule that was set for the compiled engine is far too costly on the real environment."""
     if deterministic:
         return [(1.0, 1)]
-    if population.adaptive:
-        return [(1.0, episodes_for(engine, population.adaptive.stalls))]
-    own = population.config.race.schedule
+    own = config.race.schedule
     return own if own_applies and not isinstance(own, str) else DEFAULT_SCHEDULES[engine]
 
 
@@ -91,7 +88,6 @@ def run_race(
     seeds: EpisodeSeeds,
     *,
     step_limit: int,
-    deterministic: bool = False,
     champion: Genome | None = None,
     fitness: Fitness | None = None,
 ) -> RaceResult:
@@ -105,10 +101,7 @@ def run_race(
     size = len(population)
     genes = np.diff(population.genes.node_start) + np.diff(population.genes.connection_start)
     first_genes = state.first_genes or int(genes.max())
-    if population.adaptive:  # its species drop idle nodes themselves
-        handicap = np.zeros(size, np.int64)
-    else:
-        handicap = _size_handicap(genes, first_genes, champion, settings.size_slack)
+    handicap = _size_handicap(genes, first_genes, champion, settings.size_slack)
     rng = np.random.default_rng(seeds.take(TRAINING, state.seeds_used, 1))
 
     scores = np.empty(size)
@@ -130,24 +123,22 @@ def run_race(
         try:
             latest = rollout(field, stage_seeds, settings.max_steps or UNLIMITED)
         except BudgetEnded as end:
-            raise RaceUnfinished(end, _leaders_so_far(runners, played, end.episodes)) from None
+            raise RaceUnfinished(end, leaders_so_far(runners, played, end.episodes)) from None
         seeds_used += count
         stages.append(latest)
         played = played.followed_by(latest)
-        means[runners] = _row_means(played.returns)
-        scores[runners] = _shaped(fitness, played, field) if fitness else means[runners]
+        means[runners] = row_means(played.returns)
+        scores[runners] = shaped(fitness, played, field) if fitness else means[runners]
         stage[runners] += 1
     require_finite(scores, population.generation + 1)
 
-    effort = state.effort
-    if not population.adaptive:
-        effort *= math.exp(_EFFORT_RATE * (settings.signal - _reliability(played.returns)))
+    effort = state.effort * math.exp(
+        _EFFORT_RATE * (settings.signal - _reliability(played.returns))
+    )
     failure_return = state.failure_return
     if population.generation == 0:
-        failure_return = _failure_return(stages[0], settings.max_steps, step_limit)
+        failure_return = failure_return_of(stages[0], settings.max_steps, step_limit)
     leaders = ranking(scores, stage, rng)[0][: len(runners)]
-    if population.adaptive and not deterministic:
-        leaders = _means_first(leaders, population.adaptive.n_means)
     return RaceResult(
         state=RaceState(
             seeds_used=seeds_used,
@@ -159,23 +150,18 @@ def run_race(
         ),
         fitness=scores,
         stage=stage,
-        first_means=_row_means(stages[0].returns),
+        first_means=row_means(stages[0].returns),
         leaders=Leaders(leaders, means[leaders], played.returns.shape[1]),
         steps=sum(episodes.steps for episodes in stages),
     )
 
 
-def _means_first(order: np.ndarray, n_means: int) -> np.ndarray:
-    """A species' mean averages many episodes, so it is a better bet than a lucky sample."""
-    return order[np.argsort(order >= n_means, kind="stable")]
-
-
-def _row_means(returns: np.ndarray) -> np.ndarray:
+def row_means(returns: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore", over="ignore"):
-        return returns.mean(axis=1)
+        return returns.sum(axis=1) / returns.shape[1]
 
 
-def _leaders_so_far(runners: np.ndarray, played: Episodes, unfinished: Episodes) -> Leaders:
+def leaders_so_far(runners: np.ndarray, played: Episodes, unfinished: Episodes) -> Leaders:
     """By the episodes that all have played or, if there are none, by the first that some have."""
     shared = unfinished.lengths.all(axis=0)
     returns = np.hstack((played.returns, unfinished.returns[:, shared]))
@@ -183,7 +169,7 @@ def _leaders_so_far(runners: np.ndarray, played: Episodes, unfinished: Episodes)
         has_played = unfinished.lengths[:, 0] > 0
         runners = runners[has_played]
         returns = unfinished.returns[has_played, :1]
-    means = _row_means(returns)
+    means = row_means(returns)
     order = np.argsort(-means, kind="stable")  # NaN comes last
     return Leaders(runners[order], means[order], returns.shape[1])
 
@@ -201,7 +187,7 @@ def _size_handicap(
     return np.ceil(np.maximum(genes - limit, 0) / _SPARE_GENES).astype(np.int64)
 
 
-def _shaped(fitness: Fitness, played: Episodes, networks: Networks) -> list[float]:
+def shaped(fitness: Fitness, played: Episodes, networks: Networks) -> list[float]:
     hidden, connections = networks.sizes()
     sizes = (hidden + connections).tolist()
     values = [fitness(*row) for row in zip(played.returns.copy(), played.lengths.copy(), sizes)]
@@ -226,12 +212,12 @@ def _reliability(returns: np.ndarray) -> float:
     return max(1 - noise / between, -1.0) if between else -1.0
 
 
-def _failure_return(first_stage: Episodes, max_steps: int, step_limit: int) -> float:
+def failure_return_of(first_stage: Episodes, max_steps: int, step_limit: int) -> float:
     """The median of the first generation.
 
     Where `race.max_steps` cut all of a genome's episodes short, its losses would have gone on.
     """
-    means = np.nan_to_num(_row_means(first_stage.returns), posinf=0, neginf=0)
+    means = np.nan_to_num(row_means(first_stage.returns), posinf=0, neginf=0)
     was_losing = (first_stage.lengths.mean(axis=1) == max_steps) & (means < 0)
     whole = means * (step_limit / max(max_steps, 1))
     return float(np.median(np.where(was_losing, whole, means)))

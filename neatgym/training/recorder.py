@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -31,7 +32,7 @@ def describe_generation(
     assert champion is not None
     names = region_names(state.config)
     hidden, connections = population.ask().sizes()
-    species, sizes = np.unique(population.species, return_counts=True)
+    species_sizes = dict(sorted(Counter(population.species.tolist()).items()))
     region_sizes, crossing = modularity(population.genes, len(names))
     finite = race.first_means[np.isfinite(race.first_means)]
     champion_hidden, champion_connections = champion.genome.size
@@ -42,7 +43,7 @@ def describe_generation(
         best=float(finite.max(initial=-np.inf) if population.adaptive else race.leaders.means[0]),
         mean=float(finite.mean()) if len(finite) else np.nan,
         validation=champion.score,
-        species=len(species),
+        species=len(species_sizes),
         hidden_nodes=float(hidden.mean()),
         connections=float(connections.mean()),
         champion_hidden_nodes=champion_hidden,
@@ -51,7 +52,7 @@ def describe_generation(
         non_finite=int((~np.isfinite(race.fitness)).sum()),
         crossing_share=float(crossing),
         engine=state.engine,
-        species_sizes=dict(zip(species.tolist(), sizes.tolist())),
+        species_sizes=species_sizes,
         region_sizes=dict(zip(names, region_sizes.tolist())),
     )
 

@@ -6,32 +6,36 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from neatgym.compiler.lanes import CompiledCodeError
 from neatgym.rollout.engine import SAMPLE_STEPS, RolloutOptions
 from neatgym.rollout.engines import Engines
 from neatgym.storage.metrics import Stats
 from neatgym.training import last_round
-from neatgym.training.budget import BudgetEnded, Meter, share_used
+from neatgym.training.budget import BudgetEnded, Meter, Rollout, share_used
 from neatgym.training.champion import (
+    Champion,
     Contender,
-    ValidationState,
     Validator,
     contenders_among,
     validate,
     validation_episodes,
 )
 from neatgym.training.display import Display
-from neatgym.training.effort import fit_population, patience_for
+from neatgym.training.effort import effort_for, patience_for
 from neatgym.training.judging import Judge
-from neatgym.training.race import Fitness, RaceUnfinished, run_race, schedule_for
+from neatgym.training.race import Fitness, RaceResult, RaceUnfinished, run_race, schedule_for
 from neatgym.training.recorder import Recorder, describe_generation
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 from neatgym.training.signals import Signals
 from neatgym.training.start import SAMPLE_EPISODES
 from neatgym.training.state import Counters, Ending, Progress, RunState
 from neatgym.training.thinning import thinned
+from neatgym.training.trial import run_trial
 
 Callback = Callable[[Stats], bool | None]
+_OBSERVED_EPISODES = 3  # for the typical inputs
 _SAMPLING_SHARE = 0.1  # of a budget in seconds, at most, for estimating the input scaling
 
 
@@ -126,27 +130,19 @@ class Search:
         meter.on_progress = self._display.activity(f"Generation {population.generation + 1}")
         rollout = meter.rollout_on(engines.search)
         judge = Judge(engines, state, self._seeds, meter)
-        champion = before.validation.champion
-        fit_population(population, state.engine, before.deterministic)
         try:
-            race = run_race(
-                before.race,
-                population,
-                rollout,
-                schedule_for(
-                    population, state.engine, not before.drift.has_left_model, before.deterministic
-                ),
-                self._seeds,
-                step_limit=engines.limit.steps,
-                deterministic=before.deterministic,
-                champion=champion.genome if champion else None,
-                fitness=self._fitness,
-            )
+            race = self._race(rollout)
+            inputs = self._typical_inputs(meter, race.state.seeds_used)
             progress = replace(before, race=race.state)
             validator = Validator(rollout, self._seeds)
             episodes = self._validation_episodes(progress)
-            validation = validate(before.validation, population, race, validator, episodes)
-            validation = self._thinned_if_on_target(validation, validator, target)
+            validation = validate(
+                before.validation, population, race, validator, episodes, before.deterministic
+            )
+            champion = validation.champion
+            if champion and judge.would_try(progress, champion, target, episodes):
+                # A confirmed champion cannot change any more, so it loses its spare genes before.
+                validation = replace(validation, champion=self._thinned(champion, validator))
             progress = judge.confirm(replace(progress, validation=validation), target, episodes)
         except BudgetEnded as end:
             self._charge(judge.spent_seconds())
@@ -156,10 +152,13 @@ class Search:
 
         counters = state.counters.plus(judge.spent())
         stats = describe_generation(state, race, validation, counters)
-        patience = patience_for(race.state.leader_steps, engines.limit.steps, before.deterministic)
+        noisy = not before.deterministic
+        patience = patience_for(race.state.leader_steps, engines.limit.steps, noisy)
         with signals.deferred():
             self._recorder.log(stats)
-            population.tell(race.fitness, race.stage, race.steps, patience)
+            population.tell(
+                race.fitness, race.stage, race.steps, patience=patience, noisy=noisy, inputs=inputs
+            )
             self._charge(judge.spent())
             state.progress = progress
             state.limit = engines.limit
@@ -168,22 +167,54 @@ class Search:
             self._charge(Counters(other_seconds=time.perf_counter() - started))
         return stats
 
-    def _thinned_if_on_target(
-        self, validation: ValidationState, validator: Validator, target: float | None
-    ) -> ValidationState:
-        """A confirmed champion cannot change any more, so it loses its spare genes before."""
+    def _race(self, rollout: Rollout) -> RaceResult:
         state = self._state
-        champion = validation.champion
-        assert champion is not None
-        is_new = champion.generation > state.population.generation
-        if not (state.config.is_adaptive and is_new and target is not None):
-            return validation
-        if not champion.score >= target:
-            return validation
-        before = validator.steps
-        champion = thinned(champion, validator)
-        budget = validation.budget - (validator.steps - before)
-        return replace(validation, champion=champion, budget=budget)
+        progress = state.progress
+        population = state.population
+        step_limit = self._engines.limit.steps
+        if population.adaptive:
+            lanes = self._engines.search.lanes
+            steps = progress.race.leader_steps
+            effort = effort_for(population, lanes, steps, not progress.deterministic)
+            population.resize(effort.size)
+            return run_trial(
+                progress.race,
+                population,
+                rollout,
+                effort.episodes,
+                self._seeds,
+                step_limit=step_limit,
+                deterministic=progress.deterministic,
+                fitness=self._fitness,
+            )
+        own_applies = not progress.drift.has_left_model
+        champion = progress.validation.champion
+        return run_race(
+            progress.race,
+            population,
+            rollout,
+            schedule_for(state.config, state.engine, own_applies, progress.deterministic),
+            self._seeds,
+            step_limit=step_limit,
+            champion=champion.genome if champion else None,
+            fitness=self._fitness,
+        )
+
+    def _typical_inputs(self, meter: Meter, seeds_used: int) -> np.ndarray | None:
+        """What a few of the generation's samples see, if the strategy is about to use that."""
+        state = self._state
+        adaptive = state.population.adaptive
+        if adaptive is None or not adaptive.active.is_due_for_whitening:
+            return None
+        rows = np.arange(adaptive.n_means, adaptive.size, 2)[:_OBSERVED_EPISODES]
+        networks = state.population.ask().take(rows)
+        seeds = self._seeds.take(TRAINING, seeds_used, len(rows))
+        observations = meter.observe(self._engines.search, networks, seeds)
+        return (observations - state.preprocessor.shift) * state.preprocessor.scale
+
+    def _thinned(self, champion: Champion, validator: Validator) -> Champion:
+        adaptive = self._state.population.adaptive
+        return thinned(champion, validator, adaptive.inputs) if adaptive else champion
 
     def _run_last_round(self, stop: _Stop) -> None:
         state = self._state
@@ -197,8 +228,7 @@ class Search:
         episodes = self._last_round_episodes()
         try:
             champion = last_round.last_round(validation.champion, contenders, validator, episodes)
-            if state.config.is_adaptive:
-                champion = thinned(champion, validator)
+            champion = self._thinned(champion, validator)
         except CompiledCodeError as error:
             self._leave_model(str(error))
             self._run_last_round(stop)
@@ -232,7 +262,7 @@ class Search:
     def _validation_episodes(self, progress: Progress) -> int:
         if progress.deterministic:
             return 1
-        return validation_episodes(self._state.config.validation, progress.race.episodes)
+        return validation_episodes(self._state.config, progress.race.episodes)
 
     def _last_round_episodes(self) -> int:
         progress = self._state.progress

@@ -84,11 +84,16 @@ def episode_allowance(
     return min(allowance, max(settings.max_episodes, _USERS_EPISODES))
 
 
-def _worth_trying(
-    state: SolvedState, champion: Champion, requirement: _Requirement, allowance: int
+def is_promising(
+    state: SolvedState, champion: Champion, target: float, failure_return: float, allowance: int
 ) -> bool:
-    """A champion that has failed is tried again only once the allowance has doubled."""
+    """Worth an attempt. A champion that has failed waits until the allowance has doubled."""
     expected = champion.score - champion.bias
+    if not expected >= target:
+        return False
+    if len(champion.returns) == 1:
+        return not state.tried_with
+    requirement = _Requirement.after(state.attempts, target, failure_return)
     needed = requirement.episodes_needed(expected, deviation(champion.returns))
     return needed <= allowance and allowance >= 2 * state.tried_with
 
@@ -116,7 +121,7 @@ def confirm(
     """If the champion looks good enough, play episodes until it has passed or cannot."""
     requirement = _Requirement.after(state.attempts, target, failure_return)
     returns = np.empty(0)
-    if not _worth_trying(state, champion, requirement, allowance):
+    if not is_promising(state, champion, target, failure_return, allowance):
         return Confirmation(state, returns)
     more = FIRST_LOOK
     while True:
@@ -148,11 +153,7 @@ def confirm_in_one_loop(
     In the second case `sample` gives a single return, and that settles it.
     """
     requirement = _Requirement.after(state.attempts, target, failure_return)
-    if len(champion.returns) == 1:
-        is_hopeful = champion.score - champion.bias >= target and not state.tried_with
-    else:
-        is_hopeful = _worth_trying(state, champion, requirement, allowance)
-    if not is_hopeful:
+    if not is_promising(state, champion, target, failure_return, allowance):
         return Confirmation(state, np.empty(0))
     count = max(LOOP_EPISODES, allowance)
     returns = sample(state.seeds_used, count)

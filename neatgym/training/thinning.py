@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from neatgym.evolution.genome import Genome
+from neatgym.evolution.strategies.elimination import Elimination
 from neatgym.training.budget import BudgetEnded
 from neatgym.training.champion import Champion, Validator
 
@@ -16,7 +17,7 @@ _CLEAR_LOSS = 1.0  # standard errors
 _MOST_LOSS = 0.005  # of the mean return
 
 
-def thinned(champion: Champion, validator: Validator) -> Champion:
+def thinned(champion: Champion, validator: Validator, inputs: np.ndarray) -> Champion:
     """The smallest network that a bisection finds whose mean return is no lower.
 
     The champion was picked on these very episodes, so a slight loss, within one standard error,
@@ -24,35 +25,23 @@ def thinned(champion: Champion, validator: Validator) -> Champion:
     """
     if not math.isfinite(champion.score):
         return champion
-    genome = champion.genome
-    weakest_first = np.argsort(_influence(genome), kind="stable")
+    elimination = Elimination(champion.genome, inputs)
     best = champion
     spared = 0  # this many can go
-    needed = len(weakest_first)  # this many cannot
+    needed = champion.genome.size[1]  # this many cannot
     with contextlib.suppress(BudgetEnded):
         for _ in range(_TRIALS):
             count = (spared + needed) // 2
             if count == spared:
                 break
-            trial = Genome(genome.genes.one(0), genome.regions)
-            trial.genes.connections["enabled"][weakest_first[:count]] = False
+            trial = elimination.without(count)
             returns = _returns_if_no_worse(trial, champion.returns, validator)
             if returns is None:
                 needed = count
             else:
                 spared = count
-                best = replace(champion, genome=trial.trimmed(), returns=returns)
+                best = replace(champion, genome=trial, returns=returns)
     return best
-
-
-def _influence(genome: Genome) -> np.ndarray:
-    """Each connection's absolute weight, times the strongest weight out of a hidden target."""
-    connections = genome.genes.connections
-    weights = np.abs(connections["weight"])
-    onward = np.zeros(len(genome.genes.nodes))
-    np.maximum.at(onward, connections["source"], weights)
-    onward[: genome.n_inputs + genome.n_outputs] = 1
-    return weights * onward[connections["target"]]
 
 
 def _returns_if_no_worse(

@@ -99,12 +99,12 @@ def test_a_challenger_begins_one_module_afresh_and_keeps_the_other():
     np.testing.assert_allclose(challenger[:, 1 - cleared], leader[:, 1 - cleared], atol=1e-6)
 
 
-def test_growth_drops_idle_nodes_and_keeps_the_function_and_the_old_deviations():
+def test_growth_drops_idle_nodes_and_keeps_the_function_and_the_proportions_of_old_deviations():
     connections = {(0, 2): 1.0, (2, 1): 50.0, (0, 3): 1.0, (3, 1): 0.0}
     genome = build(1, 1, connections, [2, 3], activation="tanh")
     rng = np.random.default_rng(0)
     before = AdaptiveSpecies.around(0, genome.genes, 0.9)
-    before = before.after(before.distribution.draw_noise(4, rng), np.zeros(4), np.zeros(5), 5, 1)
+    before = before.after(before.distribution.draw(4, rng), np.zeros(4), np.zeros(4), 5, 1, False)
     after = before.grown(Config(), InnovationTracker.from_genome(genome.genes), rng)
     grown = Genome(after.mean_genome, ())
     ids = {node.id for node in hidden(grown)}
@@ -115,7 +115,9 @@ def test_growth_drops_idle_nodes_and_keeps_the_function_and_the_old_deviations()
     new = dict(zip(after.layout.keys, after.distribution.deviations))
     shared = old.keys() & new.keys()
     assert len(shared) == 4
-    assert [new[key] for key in shared] == pytest.approx([old[key] for key in shared])
+    ratios = [new[key] / old[key] for key in shared]
+    assert ratios == pytest.approx([ratios[0]] * 4)
+    assert 0.5 <= ratios[0] < 1
 
 
 @pytest.mark.parametrize("regions", [[], REGIONS])
@@ -191,6 +193,51 @@ def test_a_leader_rests_unchanged_and_outlasts_worse_challengers():
     for _ in generations_until(lambda p: not has_challenger(p), population, lambda p: -p.species):
         assert population.genomes[0] == leader
     assert set(population.species) == {0}
+
+
+def test_a_challenger_that_runs_out_of_allowance_waits_and_goes_on_after_a_reload():
+    population = evolve_until(has_challenger, Population(3, 1), flat)
+    population.tell(-population.species, cost=10**4)
+    assert not has_challenger(population)
+    population.save("population")
+    population = Population.load("population")
+    while not has_challenger(population):
+        population.tell(flat(population), cost=10**4)
+    assert (population.species[-1], population.adaptive.active.age) == (1, 1)
+
+
+def test_typical_inputs_speed_up_a_fit_to_inputs_that_move_together():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(100, 1)) + 0.2 * rng.normal(size=(100, 12))
+    y = (x - x.mean(axis=1, keepdims=True)) @ rng.normal(size=12)
+
+    def error_left(seed, inputs):
+        population = Population(12, 1, NO_RESTARTS | {"search": {"max_hidden": 0}}, seed)
+        for _ in range(40):
+            errors = population.ask().activate(x)[..., 0] - y
+            population.tell(-(errors**2).mean(axis=1), inputs=inputs)
+        return -population.best_fitness
+
+    assert sum(error_left(seed, x) for seed in range(5)) < 0.2 * sum(
+        error_left(seed, None) for seed in range(5)
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("value", [0, 1e-40, 1e5, 1e300, np.nan])
+@pytest.mark.parametrize("n_rows", [0, 1, 1000])
+def test_any_inputs_leave_a_population_that_runs_and_can_be_saved(value, n_rows):
+    population = Population(3, 1)
+    while not has_challenger(population):
+        population.tell(flat(population), inputs=np.full((n_rows, 3), value))
+    assert np.isfinite(population.ask().activate(X)).all()
+    Population.from_document(population.to_document(), "file")
+
+
+def test_inputs_of_another_width_are_refused():
+    population = Population(3, 1)
+    with pytest.raises(InputError, match=r"inputs of shape \(3,\)"):
+        population.tell(flat(population), inputs=[1, 2, 3])
 
 
 @pytest.mark.parametrize("odd", [np.nan, np.inf, -np.inf, -1.7e308])
@@ -343,6 +390,10 @@ DAMAGE = {
     "huge factor": lambda header, arrays: arrays["factor_1"].fill(1e300),
     "infinite path": lambda header, arrays: arrays["path_1"].fill(np.inf),
     "huge path": lambda header, arrays: arrays["path_1"].fill(1e300),
+    "no whitening": lambda header, arrays: arrays.pop("whitening_1"),
+    "nan whitening": lambda header, arrays: arrays["whitening_0"].fill(np.nan),
+    "wide inputs": lambda header, arrays: arrays.update(inputs=np.zeros((2, 9), np.float32)),
+    "nan inputs": lambda header, arrays: arrays.update(inputs=np.full((2, 3), np.nan, np.float32)),
     "nan weight": lambda header, arrays: arrays["connections"]["weight"].fill(np.nan),
     "unknown source": lambda header, arrays: arrays["connections"]["source"].fill(10**6),
 }

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 from scipy.stats import rankdata
 
 from neatgym.evolution.strategies.distribution import Distribution
@@ -17,8 +18,8 @@ def start(n_genes, deviation=0.3):
 
 
 def updated(distribution, loss, rng, count=SAMPLES):
-    noise = distribution.draw_noise(count, rng)
-    return distribution.updated(noise, rankdata(-loss(distribution.samples(noise, count))))
+    draw = distribution.draw(count, rng)
+    return distribution.updated(draw, rankdata(-loss(distribution.samples(draw, count))))
 
 
 def minimised(distribution, loss, goal, generations, seed, count=SAMPLES):
@@ -31,8 +32,8 @@ def minimised(distribution, loss, goal, generations, seed, count=SAMPLES):
 
 
 def many_samples(distribution):
-    noise = distribution.draw_noise(60_000, np.random.default_rng(0))
-    return distribution.samples(noise, 60_000)
+    draw = distribution.draw(60_000, np.random.default_rng(0))
+    return distribution.samples(draw, 60_000)
 
 
 def correlated(n_genes):
@@ -77,6 +78,12 @@ def test_it_learns_the_shape_of_a_rotated_ellipsoid(seed):
     assert np.linalg.cond(np.cov((many_samples(found) @ axes).T)) < 100
 
 
+def test_whitening_shapes_the_samples():
+    matrix = np.array([[1.0, 0.0], [-2.0, 0.5]])
+    samples = many_samples(replace(start(2, 1.0), whitening=matrix[None]))
+    np.testing.assert_allclose(np.cov(samples.T), matrix @ matrix.T, atol=0.1)
+
+
 def test_a_step_that_is_far_too_small_grows_on_a_slope():
     minimised(start(10, 1e-6), lambda x: x[:, 0], -1, 300, seed=0)
 
@@ -119,9 +126,10 @@ def test_remapping_keeps_correlations_and_takes_the_given_deviations():
 
 
 def exact_correlations(distribution):
-    noise = np.eye(distribution.path.size)
-    offsets = distribution.samples(noise, 2 * len(noise))
-    return np.corrcoef(offsets.T)
+    n_genes = len(distribution.mean)
+    factor = block_diag(*distribution.factor)[:n_genes]
+    rows = factor / np.linalg.norm(factor, axis=1, keepdims=True)
+    return rows @ rows.T
 
 
 def test_remapping_across_blocks_keeps_a_correlation_or_drops_it_but_invents_none():

@@ -11,6 +11,7 @@ from neatgym.training.seeds import EpisodeSeeds
 from neatgym.training.thinning import thinned
 
 NEEDED = {(0, 3): 2.0, (1, 3): -1.0}
+INPUTS = np.random.default_rng(0).normal(size=(256, 3))
 
 
 def validator(max_steps=np.inf):
@@ -35,8 +36,8 @@ def champion_of(genome):
 )
 def test_useless_connections_go_and_needed_ones_stay(useless, hidden_ids):
     champion = champion_of(build(3, 1, NEEDED | useless, hidden_ids))
-    after = thinned(champion, validator())
-    assert enabled(after.genome) == NEEDED
+    after = thinned(champion, validator(), INPUTS)
+    assert enabled(after.genome) == pytest.approx(NEEDED, abs=0.05)
     assert (len(after.genome.nodes), after.generation) == (4, 7)
     assert enabled(champion.genome) == NEEDED | useless
 
@@ -48,10 +49,10 @@ def test_the_mean_falls_by_half_a_percent_at_most_and_the_returns_are_the_new_ne
     smaller = 0
     for seed in range(15):
         champion = champion_of(random_genome(3, 1, n_hidden=5, seed=seed))
-        after = thinned(champion, validator(max_steps))
+        after = thinned(champion, validator(max_steps), INPUTS)
         assert np.array_equal(after.returns, champion_of(after.genome).returns)
         assert after.score >= champion.score - 0.005 * abs(champion.score)
-        assert enabled(after.genome).items() <= enabled(champion.genome).items()
+        assert enabled(after.genome).keys() <= enabled(champion.genome).keys()
         smaller += after.genome != champion.genome
     assert smaller or max_steps < np.inf
 
@@ -59,11 +60,11 @@ def test_the_mean_falls_by_half_a_percent_at_most_and_the_returns_are_the_new_ne
 @pytest.mark.parametrize("connections", [{}, {(0, 3): 2.0}, NEEDED])
 def test_a_network_with_nothing_to_spare_is_kept(connections):
     champion = champion_of(build(3, 1, connections))
-    assert thinned(champion, validator()).genome == champion.genome
+    assert thinned(champion, validator(), INPUTS).genome == champion.genome
 
 
 def test_a_champion_without_returns_is_kept_and_costs_nothing():
     champion = Champion(build(3, 1, NEEDED), 1, np.empty(0))
     playing = validator()
-    assert thinned(champion, playing) is champion
+    assert thinned(champion, playing, INPUTS) is champion
     assert playing.steps == 0

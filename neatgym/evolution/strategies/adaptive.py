@@ -1,10 +1,10 @@
 """The adaptive strategy: each species learns how to draw its weights, and grows when it stalls.
 
 One species at a time, the active one, has the generation. That is the leader, until it stalls.
-The leader then grows, and rests while fresh species try to beat it, for about as long as its own
-last stretch took. A generation is laid out as the mean of each species, averaged over the latest
-generations, and then samples of the active one. So a challenger is compared with the leader on the
-same episodes.
+The leader then grows. If it has gained nothing since its last stall, it rests while fresh species
+try to beat it, for a time in proportion to its own last stretch. A generation is laid out as the
+mean of each species, averaged over the latest generations, and then samples of the active one. So
+a challenger is compared with the leader on the same episodes.
 
 Where several regions own outputs, a challenger is the leader with one of them begun afresh.
 """
@@ -21,6 +21,8 @@ from neatgym.evolution.genome import Genome
 from neatgym.evolution.initial import initial_genome, renumbered
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
+from neatgym.evolution.strategies.distribution import Draw
+from neatgym.evolution.strategies.moments import kept_inputs
 from neatgym.evolution.strategies.structure import (
     randomise_nodes,
     with_new_nodes,
@@ -28,18 +30,19 @@ from neatgym.evolution.strategies.structure import (
 )
 from neatgym.network.genes import NO_REGION, Genes
 
-FIRST_SAMPLES = 24  # for each generation, where `population.size` is "auto"
+FIRST_SAMPLES = 12  # for each generation, where `population.size` is "auto"
 # First standard deviations, in units of `Layout.scales`. Challengers take theirs in turn: a small
 # one fits fine detail, and a large one gets out of traps.
-_FIRST_STEP = 0.8
+_FIRST_STEP = 0.6
 _ANCESTOR_STEP = 0.2
-_CHALLENGER_STEPS = (0.7, 2.0, 2.0)
-_CHALLENGER_NODES = 8
+_CHALLENGER_STEPS = (0.3, 1.5)
+_CHALLENGER_NODES = 10
 _INHERITED_STALLS = 0.4  # of the leader's, so that later challengers get more genomes and episodes
-_SHARE_AFTER_PROGRESS = 0.25  # of the leader's cost, for challengers; all of it after no progress
+_SHARE = 4.0  # what challengers may spend, as a multiple of the leader's last stretch
+_SHARE_DECAY = 0.5  # for each of the leader's stalls
 _NEAR = 0.1  # of all that the leader has gained; a challenger within this may grow and go on
 _COMPARISONS = 10  # of the latest generations, between a challenger and the leader
-_CLEAR_LEAD = 2.5  # standard errors
+_CLEAR_LEAD = 2.3  # standard errors
 _LIMIT = 1e100  # of a fitness, so that sums of squares stay finite
 
 
@@ -51,8 +54,10 @@ class Adaptive:
         species: The leader, and a challenger if there is one. The last is the active one.
         size: Genomes in the generation.
         entropy: Seeds the generation's samples.
+        inputs: float32 (rows, n_inputs): typical inputs of its networks, if any are known.
         allowance: The cost that challengers may still run up. A debt carries over.
         leads: Of the challenger's mean over the leader's, in the latest generations.
+        waiting: A challenger that ran out of allowance before it stalled.
     """
 
     config: Config
@@ -60,9 +65,11 @@ class Adaptive:
     species: tuple[AdaptiveSpecies, ...]
     size: int
     entropy: int
+    inputs: np.ndarray
     next_id: int = 1
     allowance: float = 0.0
     leads: tuple[float, ...] = ()
+    waiting: AdaptiveSpecies | None = None
 
     @classmethod
     def first(
@@ -82,7 +89,8 @@ class Adaptive:
             genes = renumbered(ancestor.trimmed(), config)
         tracker = InnovationTracker.starting_with(genes)
         species = AdaptiveSpecies.around(0, genes, _ANCESTOR_STEP if ancestor else _FIRST_STEP)
-        return cls(config, tracker, (species,), size, _entropy(rng))
+        inputs = np.empty((0, n_inputs), np.float32)
+        return cls(config, tracker, (species.whitened(inputs),), size, _entropy(rng), inputs)
 
     @property
     def n_means(self) -> int:
@@ -90,9 +98,12 @@ class Adaptive:
         return len(self.species)
 
     @property
-    def stalls(self) -> int:
-        """How often the active species has stalled."""
-        return self.species[-1].stalls
+    def active(self) -> AdaptiveSpecies:
+        return self.species[-1]
+
+    @property
+    def all_species(self) -> tuple[AdaptiveSpecies, ...]:
+        return (*self.species, self.waiting) if self.waiting else self.species
 
     @property
     def _modules(self) -> list[int]:
@@ -100,20 +111,20 @@ class Adaptive:
         return [number for number, region in enumerate(self.config.regions) if region.outputs]
 
     @cached_property
-    def _noise(self) -> np.ndarray:
+    def _draw(self) -> Draw:
         rng = np.random.default_rng(self.entropy)
-        return self.species[-1].distribution.draw_noise(self.size - self.n_means, rng)
+        return self.active.distribution.draw(self.size - self.n_means, rng)
 
     @cached_property
     def genes(self) -> Genes:
         *resting, active = self.species
-        samples = active.distribution.samples(self._noise, self.size - self.n_means)
+        samples = active.distribution.samples(self._draw, self.size - self.n_means)
         drawn = active.layout.genomes(np.vstack((active.average, samples)))
         return Genes.joined([*(species.mean_genome for species in resting), drawn])
 
     @property
     def species_ids(self) -> np.ndarray:
-        ids = np.full(self.size, self.species[-1].id)
+        ids = np.full(self.size, self.active.id)
         ids[0] = self.species[0].id
         return ids
 
@@ -123,16 +134,22 @@ class Adaptive:
         rank: np.ndarray,
         cost: float,
         patience: float,
+        noisy: bool,
+        inputs: np.ndarray | None,
         rng: np.random.Generator,
     ) -> Self:
         """The next generation, once this one has been scored at this cost.
 
-        `patience` multiplies the number of generations over which a stall is judged.
+        The other arguments are as in `Population.tell`.
         """
         fitness = np.where(np.isfinite(fitness), np.clip(fitness, -_LIMIT, _LIMIT), -_LIMIT)
-        own = fitness[self.n_means - 1 :]
-        active = self.species[-1].after(self._noise, rank[self.n_means :], own, cost, patience)
-        state = replace(self, species=(*self.species[:-1], active), entropy=_entropy(rng))
+        own = fitness[self.n_means :]
+        active = self.active.after(self._draw, rank[self.n_means :], own, cost, patience, noisy)
+        inputs = self.inputs if inputs is None else kept_inputs(self.inputs, inputs)
+        if self.active.is_due_for_whitening:
+            active = active.whitened(inputs)
+        species = *self.species[:-1], active
+        state = replace(self, species=species, entropy=_entropy(rng), inputs=inputs)
         if self.n_means == 1:
             return state._after_leader(patience, rng)
         leads = (*self.leads, float(fitness[1] - fitness[0]))[-_COMPARISONS:]
@@ -143,8 +160,9 @@ class Adaptive:
         (leader,) = self.species
         if not leader.has_stalled(patience):
             return self
-        share = _SHARE_AFTER_PROGRESS if leader.has_improved() else 1.0
-        grown = leader.grown(self.config, self.tracker, rng)
+        is_challenged = self.next_id == 1 or not leader.has_improved()
+        share = is_challenged * _SHARE * _SHARE_DECAY**leader.stalls
+        grown = self._grown(leader, rng)
         self.tracker.forget_extinct(grown.mean_genome)
         allowance = self.allowance + share * max(len(self._modules), 1) * leader.cost
         return replace(self, species=(grown,), allowance=allowance)._with_challenger(rng)
@@ -154,11 +172,16 @@ class Adaptive:
         if _is_clear_lead(self.leads):
             return replace(self, species=(challenger,), allowance=0.0, leads=())
         if not challenger.has_stalled(patience):
+            if self.allowance < 0 and sum(self.leads) <= 0:
+                return replace(self, species=(leader,), leads=(), waiting=challenger)
             return self
         is_near = -np.mean(self.leads) < _NEAR * leader.gain_at_stall()
         if is_near and challenger.stalls < leader.stalls:
-            return replace(self, species=(leader, challenger.grown(self.config, self.tracker, rng)))
+            return replace(self, species=(leader, self._grown(challenger, rng)))
         return replace(self, species=(leader,), leads=())._with_challenger(rng)
+
+    def _grown(self, species: AdaptiveSpecies, rng: np.random.Generator) -> AdaptiveSpecies:
+        return species.grown(self.config, self.tracker, rng).whitened(self.inputs)
 
     def _with_challenger(self, rng: np.random.Generator) -> Self:
         config = self.config
@@ -166,6 +189,8 @@ class Adaptive:
         if not (self.allowance > 0 and config.search.restarts and has_room):
             return self
         (leader,) = self.species
+        if self.waiting:
+            return replace(self, species=(leader, self.waiting), waiting=None)
         modules = self._modules
         if len(modules) > 1:
             module = modules[self.next_id % len(modules)]
@@ -176,7 +201,7 @@ class Adaptive:
             genes, regions = self._fresh_genome(rng)
         genes = with_new_nodes(genes, regions, config, self.tracker, rng)
         step = _CHALLENGER_STEPS[(self.next_id - 1) % len(_CHALLENGER_STEPS)]
-        challenger = AdaptiveSpecies.around(self.next_id, genes, step, module)
+        challenger = AdaptiveSpecies.around(self.next_id, genes, step, module).whitened(self.inputs)
         challenger = replace(challenger, stalls=int(_INHERITED_STALLS * leader.stalls))
         return replace(self, species=(leader, challenger), next_id=self.next_id + 1)
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from neatgym.config import Config
 from neatgym.evolution.innovations import InnovationTracker
-from neatgym.evolution.strategies.distribution import Distribution
+from neatgym.evolution.strategies.distribution import Distribution, Draw
+from neatgym.evolution.strategies.moments import SourceMoments
 from neatgym.evolution.strategies.structure import (
     Layout,
     hidden_regions,
@@ -18,35 +19,50 @@ from neatgym.evolution.strategies.structure import (
 )
 from neatgym.network.genes import NO_REGION, Genes
 
-# A stall is judged over a window of generations, which is longer for more values and stalls.
-_WINDOW = 12.0
-_WINDOW_A_VALUE = 0.25
+# A stall is judged over a window of generations, which is longer for more values.
+_WINDOW = 5.0
+_WINDOW_A_VALUE = 0.6
 _MOST_VALUES = 200
-_WINDOW_GROWTH = 1.2
-_MOST_STALLS = 16
-_CLEAR_GAIN = 0.5  # standard errors, from the first half of the window to the second
-_WORTHWHILE_GAIN = 0.02  # of all that the species has gained
+_CLEAR_GAIN = 0.3  # standard errors, from the first half of the window to the second
+_WORTHWHILE_GAIN = 0.01  # of all that the species has gained
 
-# Values are pulled towards 0 by this share of a random step, for each stall. Those that selection
-# does not hold up end near 0, and then go.
-_SHRINK = 0.03
-_MOST_SHRINK = 0.1
-_AVERAGE_RATE = 0.4
-_FEWEST_NEW_NODES = 2
+# Noise lets values wander outwards, until samples no longer differ. So in each generation they
+# lose a share, which is less for hidden nodes, after each stall, and for values that vary little.
+_NOISY_DECAY = 0.013
+_STEADY_DECAY = 0.004
+_HIDDEN_DECAY = 0.2
+_DECAY_STALL = 0.3
+_USUAL_STEP = 0.5
+_DECAY_STEP_POWER = 0.65
+
+# Whitening is damped most while a species is young, when the strongest directions give the most.
+_FIRST_DAMPING = 0.9
+_LAST_DAMPING = 0.02
+_DAMPING_AGE = 22.0
+_DAMPING_POWER = 1.4
+_WHITENING_GAP = 0.25  # of its age, at most
+
+# The average reaches further back as a species ages.
+_AVERAGE_AGE = 20.0
+_AVERAGE_RATE = 0.08  # at least
+
+_FEWEST_NEW_NODES = 3
 _IDLE = 0.25  # standard deviations: weights nearer to 0 than this do nothing but add noise
+_STALL_STEP = 0.6  # of the old values' standard deviations, after growth
 # Standard deviations, in units of `Layout.scales`
 _HELD_STEP = 0.01  # outside the region that a challenger begins afresh
-_OLD_VALUE_STEP = 0.1  # at least, after growth
+_OLD_VALUE_STEP = 0.03  # at least, after growth
 _NEW_INPUT_STEP = 0.5
-_NEW_OUTPUT_STEP = 0.25  # times the size of the old values
+_NEW_OUTPUT_STEP = 0.06  # times the size of the old values
 
 
 @dataclass(frozen=True)
 class AdaptiveSpecies:
-    """A generation's level is the mean fitness of its better half.
+    """A generation's level is the mean fitness of the better half of its samples.
 
     Attributes:
         average: A moving average of the distribution's mean, which noise moves less.
+        age: Its generations so far.
         levels: Of the latest generations since the last stall.
         first_level: Of its first generation; None before that.
         stall_level: Where it stalled last; None before that.
@@ -57,6 +73,7 @@ class AdaptiveSpecies:
     layout: Layout
     distribution: Distribution
     average: np.ndarray
+    age: int = 0
     stalls: int = 0
     levels: tuple[float, ...] = ()
     first_level: float | None = None
@@ -75,25 +92,52 @@ class AdaptiveSpecies:
     def mean_genome(self) -> Genes:
         return self.layout.genomes(self.distribution.mean[None])
 
+    @property
+    def is_due_for_whitening(self) -> bool:
+        """After this generation. The gaps grow with its age."""
+        gap = 2 ** int(math.log2(2 + _WHITENING_GAP * self.age))
+        return self.age % gap == 0
+
+    def whitened(self, inputs: np.ndarray) -> Self:
+        """For these typical inputs, and for its hidden nodes as they are now."""
+        damping = _LAST_DAMPING + _FIRST_DAMPING / (1 + self.age / _DAMPING_AGE) ** _DAMPING_POWER
+        moments = SourceMoments(self.layout, self.mean_genome, inputs, self.distribution.path.shape)
+        matrix = moments.whitening(damping)
+        return replace(self, distribution=replace(self.distribution, whitening=matrix))
+
     def after(
-        self, noise: np.ndarray, rank: np.ndarray, fitness: np.ndarray, cost: float, patience: float
+        self,
+        draw: Draw,
+        rank: np.ndarray,
+        fitness: np.ndarray,
+        cost: float,
+        patience: float,
+        noisy: bool,
     ) -> Self:
-        """After the samples of `noise` got these ranks, and its genomes this fitness."""
+        """After the samples of `draw` got these ranks, and this fitness."""
         level = float(np.sort(fitness)[len(fitness) // 2 :].mean())
-        shrink = min(_SHRINK * self.stalls, _MOST_SHRINK)
-        distribution = self.distribution.updated(noise, rank, shrink)
+        distribution = self.distribution.updated(draw, rank, self._decay(noisy))
+        rate = max(1 / (1 + self.age / _AVERAGE_AGE), _AVERAGE_RATE)
         return replace(
             self,
             distribution=distribution,
-            average=self.average + _AVERAGE_RATE * (distribution.mean - self.average),
+            average=self.average + rate * (distribution.mean - self.average),
+            age=self.age + 1,
             levels=(*self.levels, level)[-2 * self._half_window(patience) :],
             first_level=level if self.first_level is None else self.first_level,
             cost=self.cost + cost,
         )
 
+    def _decay(self, noisy: bool) -> np.ndarray:
+        rate = (_NOISY_DECAY if noisy else _STEADY_DECAY) * _DECAY_STALL**self.stalls
+        steps = self.distribution.deviations / (_USUAL_STEP * self.layout.scales)
+        return (
+            np.where(self.layout.is_hidden, _HIDDEN_DECAY * rate, rate) * steps**_DECAY_STEP_POWER
+        )
+
     def _half_window(self, patience: float) -> int:
         window = _WINDOW + _WINDOW_A_VALUE * min(len(self.distribution.mean), _MOST_VALUES)
-        return math.ceil(patience * window * _WINDOW_GROWTH ** min(self.stalls, _MOST_STALLS) / 2)
+        return math.ceil(patience * window / 2)
 
     def _level(self) -> float:
         latest = self.levels[len(self.levels) // 2 :]
@@ -114,9 +158,9 @@ class AdaptiveSpecies:
         )
 
     def has_improved(self) -> bool:
-        """Since an earlier stall."""
+        """Since an earlier stall, if there was one."""
         if self.stall_level is None:
-            return False
+            return True
         return self._level() > self.stall_level + self._worthwhile_gain()
 
     def gain_at_stall(self) -> float:
@@ -138,7 +182,9 @@ class AdaptiveSpecies:
         is_old = self.layout.keys[places] == layout.keys
         size = max(1.0, math.sqrt(np.mean((old.mean / self.layout.scales) ** 2)))
         new_steps = np.where(mean == 0, _NEW_OUTPUT_STEP * size, _NEW_INPUT_STEP)
-        old_steps = np.maximum(old.deviations[places] / layout.scales, _OLD_VALUE_STEP)
+        old_steps = np.maximum(
+            _STALL_STEP * old.deviations[places] / layout.scales, _OLD_VALUE_STEP
+        )
         deviations = np.where(is_old, old_steps, new_steps) * layout.scales
         return replace(
             self,

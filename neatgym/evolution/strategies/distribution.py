@@ -1,8 +1,9 @@
 """A normal distribution over a species' weights and biases, which learns its step size and shape.
 
 This is the matrix adaptation evolution strategy (MA-ES; Beyer and Sendhoff, 2017): CMA-ES without
-an eigendecomposition. Samples come in mirrored pairs. Genes are split into blocks, and only those
-of one block can correlate, so the cost grows with the number of genes and not with its square.
+an eigendecomposition, and here without the rank-one update. Samples come in mirrored pairs. Genes
+are split into blocks, and only those of one block can correlate, so the cost grows with the number
+of genes and not with its square.
 """
 
 import functools
@@ -14,82 +15,86 @@ import numpy as np
 
 _MAX_BLOCK = 96
 _MAX_ENTRIES = 2_000_000  # of all blocks together; past that, blocks get smaller
-_SELECTED = 0.5  # the share of the samples that move the mean
+_SELECTED = 0.45  # the share of the samples that move the mean
+_MEAN_RATE = 1.4  # the two halves of a mirrored pair partly cancel, so a longer move pays
+_STEP_SPEED = 0.8
 _MAX_VALUE = 1000.0  # of a weight or a bias
-_MAX_STEP = 2.0  # on a plateau the step would grow without end
+_MAX_STEP = 2.5  # on a plateau the step would grow without end
 _MIN_STEP = 1e-9
 # Runs are short, so the shape is learnt faster than by default. With a speed of 3 and a share of
 # 1, the factor degenerates even on a sphere.
-_RANK_MU_SPEED = 2.0
+_RANK_MU_SPEED = 1.5
+_MOST_SHAPE_RATE = 0.9
 _NEGATIVE_SHARE = 0.5  # the weight of the worst samples, beside 1 for the best
 _FLAT_GROWTH = 1.3  # of the step, after a generation in which all samples tied
 
 
+class Draw(NamedTuple):
+    """What a generation's mirrored pairs were made from."""
+
+    noise: np.ndarray  # (n_blocks, pairs, block)
+    directions: np.ndarray  # factor @ noise
+    offsets: np.ndarray  # (pairs, n_genes): from the mean to the first of each pair
+
+
 @dataclass(frozen=True)
 class Distribution:
-    """A sample is mean + step * factor @ noise, block by block.
+    """A sample is mean + step * whitening @ factor @ noise, block by block.
 
     Attributes:
         mean: (n_genes,). Consecutive genes share a block, and the last block is padded.
-        factor: (n_blocks, block, block).
+        factor: (n_blocks, block, block), which is learnt from ranks.
         path: (n_blocks, block): a moving average of the selected noise.
+        whitening: (n_blocks, block, block), which is given.
     """
 
     mean: np.ndarray
     step: float
     factor: np.ndarray
     path: np.ndarray
+    whitening: np.ndarray
 
     @classmethod
     def around(cls, mean: np.ndarray, deviations: np.ndarray) -> Self:
         """With independent genes."""
-        nothing = cls(np.empty(0), 1.0, np.empty((0, 1, 1)), np.empty((0, 1)))
+        nothing = cls(np.empty(0), 1.0, np.empty((0, 1, 1)), np.empty((0, 1)), np.empty(0))
         return nothing.remapped(np.full(len(mean), -1), mean, deviations)
 
     @property
     def deviations(self) -> np.ndarray:
-        """The standard deviation of each gene."""
+        """The standard deviation of each gene, before whitening."""
         return self.step * np.linalg.norm(self.factor, axis=2).ravel()[: len(self.mean)]
 
-    def draw_noise(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """(pairs, n_blocks * block), for `count` samples."""
-        return rng.standard_normal(((count + 1) // 2, self.path.size))
+    def draw(self, count: int, rng: np.random.Generator) -> Draw:
+        """For `count` samples."""
+        n_blocks, block = self.path.shape
+        noise = rng.standard_normal((n_blocks, (count + 1) // 2, block))
+        directions = noise @ self.factor.transpose(0, 2, 1)
+        whitened = (directions @ self.whitening.transpose(0, 2, 1)).transpose(1, 0, 2)
+        offsets = self.step * whitened.reshape(len(whitened), -1)[:, : len(self.mean)]
+        return Draw(noise, directions, offsets)
 
-    def _directions(self, noise: np.ndarray) -> np.ndarray:
-        """(n_blocks, pairs, block)."""
-        return self._by_block(noise) @ self.factor.transpose(0, 2, 1)
-
-    def _by_block(self, noise: np.ndarray) -> np.ndarray:
-        return noise.reshape(len(noise), *self.path.shape).transpose(1, 0, 2)
-
-    def samples(self, noise: np.ndarray, count: int) -> np.ndarray:
+    def samples(self, draw: Draw, count: int) -> np.ndarray:
         """(count, n_genes). Samples 2k and 2k + 1 lie on opposite sides of the mean."""
-        directions = self._directions(noise).transpose(1, 0, 2).reshape(len(noise), -1)
-        offsets = self.step * directions[:, : len(self.mean)]
-        samples = np.empty((2 * len(noise), len(self.mean)))
-        samples[0::2] = self.mean + offsets
-        samples[1::2] = self.mean - offsets
+        samples = np.empty((2 * len(draw.offsets), len(self.mean)))
+        samples[0::2] = self.mean + draw.offsets
+        samples[1::2] = self.mean - draw.offsets
         return samples[:count]
 
-    def updated(self, noise: np.ndarray, rank: np.ndarray, shrink: float = 0.0) -> Self:
-        """After the samples of `noise` got these ranks. Higher is better, and equal is a tie.
+    def updated(self, draw: Draw, rank: np.ndarray, decay: np.ndarray | float = 0.0) -> Self:
+        """After the samples got these ranks. Higher is better, and equal is a tie.
 
-        The mean moves towards 0 by `shrink` times what random ranks would move it.
+        The mean also loses the share `decay` of each value.
         """
-        weights = np.zeros(2 * len(noise))
+        weights = np.zeros(2 * len(draw.offsets))
         weights[: len(rank)] = _selection_weights(rank)
         signed = weights[0::2] - weights[1::2]
         length = math.sqrt(signed @ signed)
         if length < 1e-9:  # each sample tied with its mirror image
             return replace(self, step=min(self.step * _FLAT_GROWTH, _MAX_STEP))
         rates = _rates(len(self.mean), self.path.shape[1], len(rank))
-        blocks = self._by_block(noise)
-        directions = self._directions(noise)
-        mean = self.mean + self.step * (signed @ directions).ravel()[: len(self.mean)]
-
-        if shrink:
-            pull = shrink * length * self.deviations
-            mean -= np.clip(mean, -pull, pull)
+        blocks, directions, offsets = draw
+        mean = (1 - decay) * self.mean + _MEAN_RATE * (signed @ offsets)
 
         # Dividing by `length` keeps the path standard normal if the ranks are mere chance.
         gain = math.sqrt(rates.path * (2 - rates.path)) / length
@@ -97,28 +102,27 @@ class Distribution:
         # The worst samples narrow the distribution in their directions, as in active CMA-ES.
         weights[: len(rank)] -= _NEGATIVE_SHARE * _selection_weights(-rank)
         unsigned = (weights[0::2] + weights[1::2])[:, None]
-        factor = (1 - (rates.rank_one + (1 - _NEGATIVE_SHARE) * rates.rank_mu) / 2) * self.factor
-        factor += rates.rank_one / 2 * (self.factor @ path[:, :, None]) * path[:, None, :]
-        factor += rates.rank_mu / 2 * (directions.transpose(0, 2, 1) @ (unsigned * blocks))
+        factor = directions.transpose(0, 2, 1) @ (rates.shape / 2 * unsigned * blocks)
+        factor += (1 - (1 - _NEGATIVE_SHARE) * rates.shape / 2) * self.factor
 
         excess = math.sqrt(np.vdot(path, path) / (path.size - 0.5)) - 1
         step = self.step * math.exp(min(rates.step * excess, 0.5))
         # The factor's own size moves into the step, so that the step's limits mean something.
         size = math.sqrt(np.vdot(factor, factor) / path.size)
         step = min(max(step * size, _MIN_STEP), _MAX_STEP)
-        return type(self)(np.clip(mean, -_MAX_VALUE, _MAX_VALUE), step, factor / size, path)
+        mean = mean.clip(-_MAX_VALUE, _MAX_VALUE)
+        return type(self)(mean, step, factor / size, path, self.whitening)
 
     def remapped(self, old_places: np.ndarray, mean: np.ndarray, deviations: np.ndarray) -> Self:
         """For other genes. Those with an old place, and not -1, keep their correlations."""
         n_genes = len(mean)
-        n_blocks = math.ceil(n_genes / min(_MAX_BLOCK, max(_MAX_ENTRIES // n_genes, 1)))
-        block = math.ceil(n_genes / n_blocks)
+        n_blocks, block = block_shape(n_genes)
         padding = n_blocks * block - n_genes
         places = np.pad(old_places, (0, padding), constant_values=-1).reshape(n_blocks, block)
         step = math.sqrt(np.mean(deviations**2))
         scales = np.pad(deviations / step, (0, padding), constant_values=1).reshape(n_blocks, block)
 
-        correlation = np.tile(np.eye(block), (n_blocks, 1, 1))
+        correlation = identities(n_blocks, block)
         if len(self.mean):
             rows = self.factor / np.linalg.norm(self.factor, axis=2, keepdims=True)
             old_correlation = rows @ rows.transpose(0, 2, 1)
@@ -129,7 +133,18 @@ class Distribution:
             kept = old_correlation[old_block[:, :, None], within[:, :, None], within[:, None, :]]
             correlation = np.where(together, kept, correlation) + 1e-9 * np.eye(block)
         factor = scales[:, :, None] * np.linalg.cholesky(correlation)
-        return type(self)(mean, step, factor, np.zeros((n_blocks, block)))
+        path = np.zeros((n_blocks, block))
+        return type(self)(mean, step, factor, path, identities(n_blocks, block))
+
+
+def block_shape(n_genes: int) -> tuple[int, int]:
+    """The number of blocks, and the genes in each."""
+    n_blocks = math.ceil(n_genes / min(_MAX_BLOCK, max(_MAX_ENTRIES // n_genes, 1)))
+    return n_blocks, math.ceil(n_genes / n_blocks)
+
+
+def identities(n_blocks: int, block: int) -> np.ndarray:
+    return np.tile(np.eye(block), (n_blocks, 1, 1))
 
 
 @functools.lru_cache(maxsize=64)
@@ -154,17 +169,15 @@ def _selection_weights(rank: np.ndarray) -> np.ndarray:
 class _Rates(NamedTuple):
     path: float
     step: float
-    rank_one: float
-    rank_mu: float
+    shape: float
 
 
 @functools.lru_cache(maxsize=256)
 def _rates(n_genes: int, block: int, count: int) -> _Rates:
-    """The defaults of CMA-ES (Hansen, 2016), with a matrix of n_genes * block entries."""
+    """After the defaults of CMA-ES (Hansen, 2016), with a matrix of n_genes * block entries."""
     mu = 1 / float((_weights_by_place(count) ** 2).sum())
     path = min((mu + 2) / (n_genes + mu + 5), 0.9)
     damping = 1 + path + 2 * max(0.0, math.sqrt((mu - 1) / (n_genes + 1)) - 1)
     entries = (n_genes + 2) * (block + 2)
-    rank_one = min(2 / (entries + mu), 0.3)
-    rank_mu = min(1 - rank_one, _RANK_MU_SPEED * 2 * (mu - 1.75 + 1 / mu) / (entries + mu))
-    return _Rates(path, path / damping, rank_one, rank_mu)
+    shape = min(_RANK_MU_SPEED * 2 * (mu - 1.75 + 1 / mu) / (entries + mu), _MOST_SHAPE_RATE)
+    return _Rates(path, _STEP_SPEED * path / damping, shape)

@@ -9,9 +9,10 @@ from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
 
 _MAX_FAN = 32  # connections into, and out of, a new node
-# New nodes take these in turn: for bands, for thresholds and for bends.
-_MIXED_ACTIVATIONS = ("gaussian", "tanh", "relu")
-_MOST_INPUT_GAIN = 3.0  # a new node's weights are log-uniform in size, from 1 to this
+_MIXED_ACTIVATIONS = ("gaussian", "tanh")  # new nodes take these in turn: bands and thresholds
+_INPUT_GAINS = 0.65, 2.0  # a new node's weights are log-uniform in size, between these
+_BIAS_SCALE = 0.35  # 0 usually means something, so biases start with smaller steps
+_FROM_HIDDEN_SCALE = 1.8  # a hidden node's value varies less than an input
 
 
 class Layout:
@@ -19,8 +20,11 @@ class Layout:
 
     Attributes:
         keys: For each value, a number that names it in every genome.
+        sources: For each value, the index of the node that it multiplies; -1 for a bias.
+        targets: For each value, the index of the node that sums it.
         regions: For each value, the region of its node.
-        scales: For each value, one over the root of the number of values that its node sums.
+        is_hidden: For each value, whether its node is hidden.
+        scales: For each value, the unit of its steps: less for a node that sums more values.
     """
 
     def __init__(self, genes: Genes) -> None:
@@ -32,8 +36,15 @@ class Layout:
         weight_keys = 2 * genes.connections["innovation"].astype(np.int64)
         bias_keys = 2 * genes.nodes["id"][computed].astype(np.int64) + 1
         self.keys = np.append(weight_keys, bias_keys)[self._order]
-        self.regions = genes.nodes["region"][targets[self._order]]
-        self.scales = 1 / np.sqrt(np.bincount(targets)[targets[self._order]])
+        sources = np.append(genes.connections["source"], np.full(len(computed), -1))
+        self.sources = sources[self._order]
+        self.targets = targets[self._order]
+        self.regions = genes.nodes["region"][self.targets]
+        self.scales = 1 / np.sqrt(np.bincount(targets)[self.targets])
+        n_fixed = genes.n_inputs + genes.n_outputs
+        self.is_hidden = self.targets >= n_fixed
+        self.scales *= np.where(self.sources < 0, _BIAS_SCALE, 1)
+        self.scales *= np.where(self.sources >= n_fixed, _FROM_HIDDEN_SCALE, 1)
 
     def values(self) -> np.ndarray:
         genes = self._genes
@@ -46,9 +57,10 @@ class Layout:
         copies = Genes.repeat(
             genes.nodes, genes.connections, genes.n_inputs, genes.n_outputs, len(values)
         )
-        weights, biases = np.split(values[:, self._place], [len(genes.connections)], axis=1)
-        copies.connections["weight"] = weights.ravel()
-        copies.nodes.reshape(len(values), -1)["bias"][:, genes.n_inputs :] = biases
+        ordered = values[:, self._place]
+        n_weights = len(genes.connections)
+        copies.connections["weight"] = ordered[:, :n_weights].ravel()
+        copies.nodes["bias"].reshape(len(values), -1)[:, genes.n_inputs :] = ordered[:, n_weights:]
         return copies
 
 
@@ -61,7 +73,8 @@ def randomise_nodes(genes: Genes, first: int, rng: np.random.Generator) -> None:
     count = len(genes.nodes) - first
     incoming = np.flatnonzero(genes.connections["target"] >= first)
     owner = genes.connections["target"][incoming] - first
-    gains = np.exp(rng.uniform(0, np.log(_MOST_INPUT_GAIN), count))
+    lowest, highest = np.log(_INPUT_GAINS)
+    gains = np.exp(rng.uniform(lowest, highest, count))
     sizes = gains[owner] / np.sqrt(np.bincount(owner)[owner])
     genes.connections["weight"][incoming] = sizes * rng.standard_normal(len(incoming))
     genes.nodes["bias"][first:] = rng.standard_normal(count)

@@ -1,0 +1,116 @@
+"""Scores a generation of the adaptive strategy: one stage, in groups that share their episodes.
+
+Several groups show the search more of the environment for the same steps. Genomes are still only
+compared on the same episodes, since each group's scores count from that group's mean.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from neatgym.environment.step_limit import UNLIMITED
+from neatgym.evolution.population import Population, require_finite
+from neatgym.rollout.engine import Episodes
+from neatgym.training.budget import BudgetEnded, Rollout
+from neatgym.training.effort import next_cut
+from neatgym.training.race import (
+    Fitness,
+    Leaders,
+    RaceResult,
+    RaceState,
+    RaceUnfinished,
+    failure_return_of,
+    leaders_so_far,
+    row_means,
+    shaped,
+)
+from neatgym.training.seeds import TRAINING, EpisodeSeeds
+
+_GROUP = 14  # samples
+_LARGEST_SCORE = 1e100  # of those that count towards a group's mean
+
+
+def run_trial(
+    state: RaceState,
+    population: Population,
+    rollout: Rollout,
+    episodes: int,
+    seeds: EpisodeSeeds,
+    *,
+    step_limit: int,
+    deterministic: bool = False,
+    fitness: Fitness | None = None,
+) -> RaceResult:
+    """Every genome plays this many episodes.
+
+    Raises:
+        RaceUnfinished: The budget ended.
+    """
+    adaptive = population.adaptive
+    assert adaptive is not None
+    networks = population.ask()
+    size = len(networks)
+    groups = np.zeros(size, np.int64) if deterministic else _groups(size, adaptive.n_means)
+    n_seeds = episodes * int(groups[-1] + 1)
+    grid = seeds.take(TRAINING, state.seeds_used, n_seeds).reshape(-1, episodes)[groups]
+    played = Episodes.empty(size, 0)
+    try:
+        played = rollout(networks, grid, state.cut or UNLIMITED)
+        steps = played.steps
+        if adaptive.n_means == 2 and _may_lead_by_the_cut(played, state.cut):
+            whole = rollout(networks.take([0, 1]), grid[0])
+            played.returns[:2] = whole.returns
+            played.lengths[:2] = whole.lengths
+            steps += whole.steps
+    except BudgetEnded as end:
+        unfinished = Episodes.empty(size, 1) if played.returns.size else end.episodes
+        raise RaceUnfinished(end, leaders_so_far(np.arange(size), played, unfinished)) from None
+
+    means = row_means(played.returns)
+    scores = np.array(shaped(fitness, played, networks), float) if fitness else means
+    require_finite(scores, population.generation + 1)
+    scores = _with_equal_group_means(scores, groups, adaptive.n_means)
+    leaders = np.argsort(np.where(np.isfinite(scores), -scores, np.inf), kind="stable")
+    if not deterministic:
+        # A species' mean averages many episodes, so it is a better bet than a lucky sample.
+        leaders = np.append(np.arange(adaptive.n_means), leaders[leaders >= adaptive.n_means])
+    # A fitness function is promised whole episodes.
+    cuts = not (deterministic or fitness)
+    state = replace(
+        state,
+        seeds_used=state.seeds_used + n_seeds,
+        episodes=state.episodes + grid.size,
+        leader_steps=played.steps / grid.size,
+        cut=next_cut(state.cut, played, adaptive.active.stalls) if cuts else 0,
+    )
+    if population.generation == 0:
+        state = replace(state, failure_return=failure_return_of(played, 0, step_limit))
+    stage = np.zeros(size, np.int64)
+    return RaceResult(
+        state, scores, stage, means, Leaders(leaders, means[leaders], episodes), steps
+    )
+
+
+def _groups(size: int, n_means: int) -> np.ndarray:
+    """Each genome's group. The means are in the first, and a mirrored pair is never split."""
+    n_pairs = (size - n_means + 1) // 2
+    n_groups = max(round(2 * n_pairs / _GROUP), 1)
+    pairs = np.maximum(np.arange(size) - n_means, 0) // 2
+    return pairs * n_groups // n_pairs
+
+
+def _may_lead_by_the_cut(played: Episodes, cut: int) -> bool:
+    """Whether the challenger is ahead of a leader that might have caught up later."""
+    leader, challenger = row_means(played.returns[:2])
+    return bool(challenger > leader and (played.lengths[:2] == cut).any())
+
+
+def _with_equal_group_means(scores: np.ndarray, groups: np.ndarray, n_means: int) -> np.ndarray:
+    if not groups[-1]:
+        return scores
+    counted = np.abs(scores) < _LARGEST_SCORE
+    counted[:n_means] = False
+    totals = np.bincount(groups, np.where(counted, scores, 0))
+    counts = np.bincount(groups, counted)
+    luck = totals / np.maximum(counts, 1) - totals.sum() / max(counts.sum(), 1)
+    return scores - luck[groups]
