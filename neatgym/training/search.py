@@ -35,7 +35,7 @@ from neatgym.training.thinning import thinned
 from neatgym.training.trial import run_trial
 
 Callback = Callable[[Stats], bool | None]
-_OBSERVED_EPISODES = 3  # for the typical inputs
+OBSERVED_EPISODES = 3  # for the typical inputs
 _SAMPLING_SHARE = 0.1  # of a budget in seconds, at most, for estimating the input scaling
 
 
@@ -206,7 +206,7 @@ class Search:
         adaptive = state.population.adaptive
         if adaptive is None or not adaptive.active.is_due_for_whitening:
             return None
-        rows = np.arange(adaptive.n_means, adaptive.size, 2)[:_OBSERVED_EPISODES]
+        rows = np.arange(adaptive.n_means, adaptive.size, 2)[:OBSERVED_EPISODES]
         networks = state.population.ask().take(rows)
         seeds = self._seeds.take(TRAINING, seeds_used, len(rows))
         observations = meter.observe(self._engines.search, networks, seeds)

@@ -106,7 +106,7 @@ class ControlProblem(Problem):
         self.n_inputs = self._unscaled.n_inputs
         self.n_outputs = self._unscaled.n_outputs
         self.is_noisy = not engines.real.habits.deterministic
-        self.is_cheap = engines.search.name == "compiled"
+        self.is_cheap = engines.search.lanes > 1
 
     @cached_property
     def preprocessor(self) -> Preprocessor:
@@ -137,5 +137,5 @@ def open_task(task: Task) -> Iterator[Callable[[int], Problem]]:
         yield partial(DataProblem, task.source, task)
         return
     environment = Environment.open(task.source, dict(task.arguments))
-    with contextlib.closing(open_engines(environment, workers=1)) as engines:
+    with contextlib.closing(open_engines(environment, engine=task.engine, workers=1)) as engines:
         yield partial(ControlProblem, engines, task)

@@ -25,6 +25,7 @@ class Task:
         episodes: That a peer plays with each candidate. neatgym decides this for itself.
         test_episodes: Behind each point of a curve.
         arguments: For the environment.
+        engine: MuJoCo's tasks ask for the real simulator, where a step is worth saving.
     """
 
     name: str
@@ -34,11 +35,13 @@ class Task:
     episodes: int = 1
     test_episodes: int = 1
     arguments: Mapping[str, object] = field(default_factory=dict)
+    engine: str = "auto"
 
 
 _LANDER = "LunarLander-v3"
 _POLES = "neatgym/DoublePole-v0"
 _TARGET = str(Path(__file__).with_name("plain_target.py"))
+_REAL = "gymnasium"
 _WIND = {"enable_wind": True}
 # At their registered lengths, a few episodes of these would use up the budget.
 _FOUR_DEGREES = {"start_degrees": 4.0, "max_episode_steps": 1000}
@@ -56,8 +59,8 @@ TASKS = (
     Task("Retina", TUNING, datasets.RETINA, 8_000),
     Task("Sine", TUNING, datasets.SINE, 5_000),
     Task("FrozenLake", TUNING, "FrozenLake-v1", 100_000, 8, 100),
-    Task("InvertedDoublePendulum", TUNING, "InvertedDoublePendulum-v5", 60_000, 1, 4),
-    Task("Hopper", TUNING, "Hopper-v5", 40_000, 1, 3),
+    Task("InvertedDoublePendulum", TUNING, "InvertedDoublePendulum-v5", 60_000, 1, 4, engine=_REAL),
+    Task("Hopper", TUNING, "Hopper-v5", 40_000, 1, 3, engine=_REAL),
     Task("MountainCarContinuous", HELD_OUT, "MountainCarContinuous-v0", 5_000_000, 2, 256),
     Task("LunarLanderContinuous", HELD_OUT, "LunarLanderContinuous-v3", 15_000_000, 5, 256),
     Task("LunarLanderWind", HELD_OUT, _LANDER, 15_000_000, 5, 256, _WIND),
@@ -67,9 +70,9 @@ TASKS = (
     Task("FrozenLake8x8", HELD_OUT, "FrozenLake8x8-v1", 150_000, 4, 50),
     Task("Blackjack", HELD_OUT, "Blackjack-v1", 20_000, 16, 1000),
     Task("PlainTarget", HELD_OUT, _TARGET, 60_000, 2, 32),
-    Task("InvertedPendulum", HELD_OUT, "InvertedPendulum-v5", 20_000, 1, 3),
-    Task("Swimmer", HELD_OUT, "Swimmer-v5", 40_000, 1, 4, _SHORT_SWIM),
-    Task("Reacher", HELD_OUT, "Reacher-v5", 40_000, 1, 16),
+    Task("InvertedPendulum", HELD_OUT, "InvertedPendulum-v5", 20_000, 1, 3, engine=_REAL),
+    Task("Swimmer", HELD_OUT, "Swimmer-v5", 40_000, 1, 4, _SHORT_SWIM, engine=_REAL),
+    Task("Reacher", HELD_OUT, "Reacher-v5", 40_000, 1, 16, engine=_REAL),
 )
 
 

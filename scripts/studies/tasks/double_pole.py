@@ -2,6 +2,7 @@
 
 from neatgym import Config, Trainer
 from neatgym.storage.metrics import Stats
+from neatgym.training.search import OBSERVED_EPISODES
 from studies.arms import UNSOLVED, Outcome
 
 ENV_ID = "neatgym/DoublePole-v0"
@@ -15,14 +16,20 @@ THINNING_EVALUATIONS = 5  # the most that the adaptive strategy spends on prunin
 def solve_double_pole(config: Config, seed: int, start_degrees: float) -> Outcome:
     """Solved when the poles stay up for 100,000 steps. The score is the champion's hidden nodes.
 
-    Each generation counts its population, and the most that validation could add.
+    Each generation counts its population, the most that validation could add, and the episodes
+    that show the adaptive strategy its inputs.
     """
     config = config.updated({"env": {"deterministic": True}})
-    evaluations = CONFIRMING_EVALUATIONS + (THINNING_EVALUATIONS if config.is_adaptive else 0)
+    evaluations = CONFIRMING_EVALUATIONS
+    if config.is_adaptive:
+        evaluations += THINNING_EVALUATIONS + OBSERVED_EPISODES
 
     def is_over_budget(stats: Stats) -> bool:
         nonlocal evaluations
         evaluations += sum(stats.species_sizes.values()) + config.validation.candidates
+        adaptive = trainer.population.adaptive
+        if adaptive and adaptive.active.is_due_for_whitening:
+            evaluations += OBSERVED_EPISODES
         return evaluations > MAX_EVALUATIONS
 
     trainer = Trainer(

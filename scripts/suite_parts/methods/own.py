@@ -18,7 +18,8 @@ def search(problem: Problem, curve: Curve, settings: Mapping[str, object]) -> No
 
 
 def _train(problem: ControlProblem, curve: Curve, config: Config) -> None:
-    trainer = Trainer(problem.environment, config, problem.seed, workers=1, recipe=False)
+    engine = problem.task.engine
+    trainer = Trainer(problem.environment, config, problem.seed, engine, workers=1, recipe=False)
     budget = problem.task.budget
 
     def offer_champion(_: object) -> None:
