@@ -1,0 +1,132 @@
+"""Times translated environments against the Gymnasium engine, for docs/benchmarks.md.
+
+    python scripts/own_environments.py [ENV ...] [--seconds S] [--workers N]
+
+With no ENV, it takes the examples in envs/, Gymnasium's toy text, and its classic control under a
+wrapper. That takes about 3 minutes on 2 idle cores.
+
+A rate is that of whole generations (episodes, validation and reproduction), over the first S
+seconds of a run with default settings. Compiling is translation, machine code and the trial
+against Python, in a new process: first with only neatgym's own kernels cached, and then again.
+"""
+
+import argparse
+import contextlib
+import functools
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import gymnasium as gym
+from benchmarks.throughput import steps_a_second
+from support.paths import REPOSITORY
+from support.processes import in_fresh_process
+from support.tables import print_header, print_row
+
+from neatgym import InputError, Trainer
+from neatgym.common.formatting import compact
+from neatgym.environment.environment import Environment
+from neatgym.environment.factory import EnvLike
+from neatgym.rollout.compiled.translated_engine import TranslatedEngine
+from neatgym.rollout.engines import open_engines
+from neatgym.rollout.gymnasium.pools import core_count
+
+TOY_TEXT = ("FrozenLake-v1", "CliffWalking-v1", "Taxi-v4", "Blackjack-v1")
+CLASSIC_CONTROL = (
+    "CartPole-v1",
+    "Pendulum-v1",
+    "Acrobot-v1",
+    "MountainCar-v0",
+    "MountainCarContinuous-v0",
+)
+HEADER = ("Environment", "Gymnasium", "Compiled", "Ratio", "First compile", "Cached")
+
+
+class Centring(gym.Wrapper):
+    """Shapes the reward, as users' wrappers often do."""
+
+    def step(self, action: object) -> tuple:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward - 0.1 * abs(observation[0]), terminated, truncated, info
+
+
+def wrapped(env_id: str) -> gym.Env:
+    return Centring(gym.make(env_id))
+
+
+def own_environments() -> dict[str, EnvLike]:
+    examples = sorted((REPOSITORY / "envs").glob("*.py"))
+    return {
+        **{f"envs/{path.name}": str(path) for path in examples},
+        **{env_id: env_id for env_id in TOY_TEXT},
+        **{f"{name}, wrapped": functools.partial(wrapped, name) for name in CLASSIC_CONTROL},
+    }
+
+
+class Compilation(NamedTuple):
+    seconds: float
+    refusal: str
+
+
+def compile_once(env: EnvLike) -> Compilation:
+    environment = Environment.open(env)
+    with contextlib.closing(open_engines(environment, engine="gymnasium", workers=1)) as engines:
+        started = time.perf_counter()
+        try:
+            TranslatedEngine(environment, engines.real, 1).close()
+        except InputError as refusal:
+            return Compilation(time.perf_counter() - started, str(refusal))
+        return Compilation(time.perf_counter() - started, "")
+
+
+def rate(env: EnvLike, engine: str, seconds: float, workers: int) -> float:
+    """If the run leaves the compiled engine, its time in Python counts too."""
+    trainer = Trainer(env, engine=engine, workers=workers)
+    return steps_a_second(trainer, lambda stats: stats.search_seconds >= seconds)
+
+
+def measure(env: EnvLike, seconds: float, workers: int) -> tuple[Compilation, float, float]:
+    again = compile_once(env)
+    plain, compiled = (rate(env, engine, seconds, workers) for engine in ("gymnasium", "compiled"))
+    return again, plain, compiled
+
+
+def compile_own_kernels() -> None:
+    """On a task that is not timed."""
+    rate(lambda: gym.make("Pendulum-v1", g=9.0), "compiled", 0.1, 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("envs", nargs="*", metavar="ENV", help="an id, file.py or file.py:name")
+    parser.add_argument("--seconds", type=float, default=2.5, help="for each engine")
+    parser.add_argument("--workers", type=int, default=core_count())
+    args = parser.parse_args()
+    envs = {Path(env).name: env for env in args.envs} or own_environments()
+    ratios = []
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ.update(NUMBA_CACHE_DIR=cache, PYGAME_HIDE_SUPPORT_PROMPT="1")
+        in_fresh_process(compile_own_kernels)
+        print(f"Steps a second with {args.workers} workers")
+        print_header(HEADER)
+        for name, env in envs.items():
+            first = in_fresh_process(compile_once, env)
+            if first.refusal:
+                print_row([name, "", first.refusal, "", f"{first.seconds:.1f} s", ""])
+                continue
+            again, plain, compiled = in_fresh_process(measure, env, args.seconds, args.workers)
+            ratios.append(compiled / plain)
+            times = (f"{first.seconds:.1f} s", f"{again.seconds:.2f} s")
+            print_row([name, compact(plain), compact(compiled), f"{ratios[-1]:,.0f}×", *times])
+    print(f"\n{len(ratios)} of {len(envs)} compile.")
+    if ratios:
+        print(f"Median {statistics.median(ratios):,.0f}×, least {min(ratios):,.0f}×.")
+
+
+if __name__ == "__main__":
+    main()
