@@ -10,13 +10,16 @@ import sys
 _MODULES = {
     "builtins": "builtin copying deques dicts hashing lists messages sets",
     "math": "maths standard python_random",
-    "numpy": "creation shapes joining reductions searching elementwise indexing linear_algebra",
+    "numpy": "creation shapes reductions searching elementwise indexing linear_algebra",
+    "numpy.lib": "joining moments",
     "numpy.random": "generator random_state",
     "gymnasium": "spaces wrappers",
     "pygame": "rect vector surfaces",
     "pandas": "tables",
     "scipy.integrate": "integration",
     "scipy.spatial": "distances",
+    "scipy.special": "special",
+    "scipy.stats": "normal",
 }
 
 

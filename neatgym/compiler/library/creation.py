@@ -11,10 +11,9 @@ from neatgym.compiler.library.values import (
     as_operand,
     as_shape,
     filled,
-    is_scalar,
     sample_of,
 )
-from neatgym.compiler.translator.primitives import item_strides, strided, unsupported
+from neatgym.compiler.translator.primitives import item_strides, strided
 from neatgym.compiler.translator.registry import shim
 
 
@@ -91,12 +90,10 @@ def arange(start: Value, stop: Value = None, step: Value = 1, dtype: Value = Non
 def linspace(
     start: Value, stop: Value, num: int = 50, endpoint: bool = True, *, dtype: Value = None
 ) -> Array:
-    if not (is_scalar(start) and is_scalar(stop)):
-        unsupported("np.linspace between arrays", advice="Call it once for each coordinate.")
-    kind = np.result_type(sample_of(start), sample_of(stop), 1.0).type
+    kind = np.result_type(sample_of(as_operand(start)), sample_of(as_operand(stop)), 1.0).type
     intervals = num - 1 if endpoint else num
     spacing = (kind(stop) - kind(start)) / int(max(intervals, 1))
-    out = np.empty(num, kind)
+    out = np.empty((num, *np.shape(spacing)), kind)
     for index in range(len(out)):
         out[index] = kind(index) * spacing + kind(start)
     if endpoint and num > 1:
@@ -138,6 +135,25 @@ def diag(v: Value, k: int = 0) -> Array:
     out = zeros((size, size), a.dtype)
     diagonal(out, k)[:] = a
     return out
+
+
+@shim(np.indices)
+def indices(dimensions: Value) -> Array:
+    shape = as_shape(dimensions)
+    return np.reshape(np.stack(np.nonzero(ones(shape, bool))), (len(shape), *shape))
+
+
+@shim(np.tril)
+def lower_triangle(m: Value, k: int = 0) -> Array:
+    out = np.array(m)
+    for row in range(len(out)):
+        out[row, max(row + k + 1, 0) :] = 0
+    return out
+
+
+@shim(np.triu)
+def upper_triangle(m: Value, k: int = 0) -> Array:
+    return lower_triangle(np.transpose(m), -k).T.copy()
 
 
 @shim(np.fill_diagonal)

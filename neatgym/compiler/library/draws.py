@@ -170,6 +170,12 @@ class Draws:
 
         return draw(one, float, size, scale)
 
+    def standard_exponential(self, size: Value = None) -> Value:
+        return draw(self.next_exponential, float, size)
+
+    def chisquare(self, df: Value, size: Value = None) -> Value:
+        return self.gamma(as_operand(df) / 2, 2.0, size)
+
     def gamma(self, shape: Value, scale: Value = 1.0, size: Value = None) -> Value:
         def one(k: Value, theta: Value) -> float:
             require(k >= 0 and theta >= 0)
@@ -224,6 +230,27 @@ class Draws:
             return self.poisson(self.gamma(successes, (1 - float(chance)) / float(chance)))
 
         return draw(one, int, size, n, p)
+
+    def multinomial(self, n: int, pvals: Value) -> Array:
+        chances = np.asarray(pvals, np.float64)
+        require(all(0 <= chance <= 1 for chance in chances) and sum(chances[:-1]) <= 1 + 1e-12)
+        counts = np.zeros(len(chances), np.int64)
+        left = int(n)
+        remaining = 1.0
+        for index in range(len(chances) - 1):
+            counts[index] = distributions.random_binomial(self, left, chances[index] / remaining)
+            left -= int(counts[index])
+            remaining -= float(chances[index])
+            if left <= 0:
+                break
+        counts[-1] = max(left, 0)
+        return counts
+
+    def dirichlet(self, alpha: Value) -> Array:
+        shapes = np.asarray(alpha, np.float64)
+        require(shapes.min() > 0 and shapes.max() >= 0.1)  # below that, NumPy has another method
+        parts = self.gamma(shapes)
+        return parts * (1 / sum(parts))
 
     def shuffle(self, x: Value) -> None:
         for index in range(len(x) - 1, 0, -1):

@@ -64,6 +64,9 @@ def round_items(a: Value, decimals: int = 0) -> Value:
     return np.rint(x * scale) / scale if decimals > 0 else np.rint(x / scale) * scale
 
 
+shim(np.fix)(lambda x: np.trunc(x))
+
+
 @shim(np.nan_to_num)
 def nan_to_num(
     x: Value, copy: bool = True, nan: Value = 0.0, posinf: Value = None, neginf: Value = None

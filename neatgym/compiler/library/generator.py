@@ -1,5 +1,7 @@
 """`np.random.Generator` on PCG64, which is what `self.np_random` and `default_rng` are."""
 
+import math
+
 import numpy as np
 from numba.np.random import distributions
 
@@ -113,6 +115,17 @@ class Generator(Draws):
             return draw(self.next_double, float, size)
         drawn = draw(lambda: (self.next_uint32() >> 8) * 2.0**-24, float, size)
         return drawn if size is None else drawn.astype(np.float32)
+
+    def standard_normal(self, size: Value = None, dtype: Value = np.float64) -> Value:
+        if np.dtype(dtype) != np.float64:
+            unsupported("standard_normal in float32", advice="Draw it and use .astype().")
+        return super().standard_normal(size)
+
+    def rayleigh(self, scale: Value = 1.0, size: Value = None) -> Value:
+        return draw(lambda s: float(s) * math.sqrt(2 * self.next_exponential()), float, size, scale)
+
+    def pareto(self, a: Value, size: Value = None) -> Value:
+        return draw(lambda s: math.expm1(self.next_exponential() / float(s)), float, size, a)
 
     def integers(
         self,

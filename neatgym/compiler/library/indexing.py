@@ -129,6 +129,19 @@ def take(a: Value, indices: Value, axis: Value = None) -> Value:
     return taken if is_scalar(taken) else taken.copy()
 
 
+@shim(np.ix_)
+def open_mesh(rows: Value, columns: Value) -> tuple[Array, Array]:
+    return np.asarray(rows)[:, None], np.asarray(columns)[None]
+
+
+@shim(np.ufunc.at)
+def apply_at(ufunc: np.ufunc, a: Array, indices: Value, b: Value) -> None:
+    places = np.arange(a.size).reshape(a.shape)[indices]
+    operands = spread(as_operand(b), places.shape)
+    for number, place in enumerate(flat(places)):
+        a.flat[place] = ufunc(a.flat[place], item_at(operands, number))
+
+
 @shim(np.select)
 def select(condlist: Value, choicelist: Value, default: Value = 0) -> Array:
     result = default

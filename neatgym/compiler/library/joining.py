@@ -6,12 +6,15 @@ from neatgym.compiler.library.shapes import at_least_1d, at_least_2d, expand_dim
 from neatgym.compiler.library.values import (
     Array,
     Value,
+    as_inexact,
+    as_operand,
     as_shape,
     filled,
     flat,
     is_scalar,
     move_axis,
     normal_axis,
+    sample_of,
     with_shape,
     without,
 )
@@ -77,6 +80,21 @@ def stack_rows(tup: Value, *, dtype: Value = None) -> Array:
 def stack_columns(tup: Value) -> Array:
     parts = tuple(at_least_1d(part) for part in tup)
     return concatenate(tuple(part[:, None] if part.ndim == 1 else part for part in parts), 1)
+
+
+@shim(np.dstack)
+def stack_in_depth(tup: Value) -> Array:
+    parts = tuple(at_least_2d(part) for part in tup)
+    return concatenate(tuple(part[..., None] if part.ndim == 2 else part for part in parts), 2)
+
+
+@shim(type(np.r_).__getitem__)
+def join_by_index(joiner: Value, key: Value) -> Array:
+    """`np.r_` and `np.c_`, in which Python's numbers adapt to the arrays."""
+    parts = tuple(as_operand(part) for part in (key if isinstance(key, tuple) else (key,)))
+    dtype = np.result_type(*tuple(sample_of(part) for part in parts))
+    arrays = tuple(at_least_1d(np.asarray(part, dtype)) for part in parts)
+    return concatenate(arrays) if joiner is np.r_ else stack_columns(arrays)
 
 
 @shim(np.split)
@@ -196,6 +214,15 @@ def differences(a: Value, n: int = 1, axis: int = -1, prepend: Value = None) -> 
     earlier = source[_along(at, None, -1)]
     steps = later != earlier if source.dtype.kind == "b" else later - earlier
     return differences(steps, n - 1, axis)
+
+
+@shim(np.gradient)
+def gradient(f: Value, spacing: Value = 1.0) -> Array:
+    a = as_inexact(np.asarray(f))
+    if a.ndim != 1 or not is_scalar(spacing):
+        unsupported("np.gradient along several axes or at uneven places")
+    inner = (a[2:] - a[:-2]) / (2.0 * spacing)
+    return concatenate(([(a[1] - a[0]) / spacing], inner, [(a[-1] - a[-2]) / spacing]))
 
 
 @shim(np.meshgrid)

@@ -12,6 +12,7 @@ from neatgym.compiler.translator.primitives import unsupported
 from neatgym.compiler.translator.registry import folded
 
 ALL = slice(None)
+COUNTING = pd.RangeIndex(1)  # labels from 0, for any number of rows
 ADVICE = "Look it up by position, or take .to_numpy() of the table in __init__."
 
 
@@ -38,6 +39,10 @@ def names_at(names: tuple, places: Value) -> tuple:
     return tuple(pd.Index(names)[places])
 
 
+def _plain(cell: Value) -> Value:
+    return cell.item() if isinstance(cell, np.generic) else cell
+
+
 class Locator:
     """`.iloc`, `.loc`, `.iat` or `.at`."""
 
@@ -58,6 +63,8 @@ class Locator:
 
 def _arithmetic(operation: Callable) -> Callable:
     def method(data: "Labelled", other: Value) -> "Labelled":
+        if isinstance(other, pd.Series) and data.names is not None:
+            other = Labelled(other.to_numpy(), tuple(other.index), None, None)
         if isinstance(other, (pd.Series, pd.DataFrame)):
             unsupported("arithmetic between a part of a table and a whole one", advice=ADVICE)
         if not isinstance(other, Labelled):
@@ -76,13 +83,15 @@ def _reflected(operation: Callable) -> Callable:
 
 
 def _statistic(function: Callable) -> Callable:
-    """Of each column, without its NaN."""
+    """Of each column or row, without its NaN."""
 
-    def method(data: "Labelled", **options: Value) -> Value:
+    def method(data: "Labelled", axis: int = 0, **options: Value) -> Value:
         values = data.values
         if values.ndim == 1:
             return function(values[values == values], **options)
-        results = reduce(lambda x: function(x[x == x], **options), as_inexact(values), 0, False)
+        results = reduce(lambda x: function(x[x == x], **options), as_inexact(values), axis, False)
+        if axis == 1:
+            return Labelled(results, None, data.labels, data.start)
         return Labelled(results, data.names, None, None)
 
     return method
@@ -146,7 +155,7 @@ class Labelled:
         if self.names is not None:
             values = values[..., columns]
         if values.ndim == 0:
-            return values[()]
+            return values if is_scalar(values) else values[()]
         is_column = self.names is None or is_scalar(columns)
         return Labelled(
             values, None if is_column else names_at(self.names, columns), *self.labels_of(rows)
@@ -163,6 +172,9 @@ class Labelled:
         if self.names is None:
             return self.loc[key]
         return self.select(ALL, column_places(self.names, key))
+
+    def __setitem__(self, key: Value, value: Value) -> None:
+        unsupported("an assignment to a part of a table", advice="Assign to its .to_numpy().")
 
     def __getattr__(self, name: str) -> Value:
         if self.names is None or name not in self.names:
@@ -190,13 +202,25 @@ class Labelled:
     def tolist(self) -> list:
         return self.values.tolist()
 
+    def item(self) -> Value:
+        return self.values.item()
+
+    def to_dict(self) -> dict:
+        return {name: _plain(self[name]) for name in self.names}
+
     to_list = tolist
+    size = property(lambda data: data.values.size)
     shape = property(lambda data: data.values.shape)
     columns = property(lambda data: data.names)
     empty = property(lambda data: len(data) == 0)
 
     def copy(self) -> "Labelled":
         return self
+
+    def reset_index(self, drop: bool = False) -> "Labelled":
+        if not drop:
+            unsupported("reset_index without drop=True", advice=ADVICE)
+        return Labelled(self.values, self.names, COUNTING, 0)
 
     def head(self, n: int = 5) -> "Labelled":
         return self.iloc[:n]
@@ -220,6 +244,15 @@ class Labelled:
 
     def fillna(self, value: Value) -> "Labelled":
         return self.holding(np.where(self.values == self.values, self.values, value))
+
+    def isna(self) -> "Labelled":
+        return self.holding(self.values != self.values)
+
+    def any(self) -> Value:
+        return self.sum() > 0
+
+    def rolling(self, window: int, min_periods: Value = None) -> "Rolling":
+        return Rolling(self, window, window if min_periods is None else min_periods)
 
     def dropna(self) -> "Labelled":
         present = self.values == self.values
@@ -253,6 +286,8 @@ class Labelled:
     __truediv__ = _arithmetic(operator.truediv)
     __rtruediv__ = _reflected(operator.truediv)
     __pow__ = _arithmetic(operator.pow)
+    __eq__ = _arithmetic(operator.eq)
+    __and__ = _arithmetic(operator.and_)
     __lt__ = _arithmetic(operator.lt)
     __le__ = _arithmetic(operator.le)
     __gt__ = _arithmetic(operator.gt)
@@ -260,6 +295,36 @@ class Labelled:
 
     def __neg__(self) -> "Labelled":
         return self.holding(-self.values)
+
+
+def _rolled(name: str) -> Callable:
+    def method(rolling: "Rolling") -> Labelled:
+        values = rolling.data.values
+        if values.ndim != 1:
+            unsupported("rolling on several columns of a part of a table", advice=ADVICE)
+        out = np.full(len(values), np.nan)
+        for end in range(len(values)):
+            part = values[max(end + 1 - rolling.window, 0) : end + 1]
+            if np.count_nonzero(part == part) >= max(rolling.least, 1):
+                out[end] = getattr(Labelled(part, None, None, 0), name)()
+        return rolling.data.holding(out)
+
+    return method
+
+
+class Rolling:
+    """Windows that end at each row. One with fewer than `least` numbers gives NaN."""
+
+    def __init__(self, data: Labelled, window: int, least: int) -> None:
+        self.data = data
+        self.window = window
+        self.least = least
+
+    sum = _rolled("sum")
+    mean = _rolled("mean")
+    std = _rolled("std")
+    min = _rolled("min")
+    max = _rolled("max")
 
 
 @folded

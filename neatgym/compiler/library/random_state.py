@@ -111,6 +111,23 @@ class RandomState(Twister, Draws):
     ) -> Value:
         return self.whole_numbers(low, high, size, dtype, 0)
 
+    def geometric(self, p: Value, size: Value = None) -> Value:
+        def one(chance: Value) -> int:
+            require(0 < chance <= 1)
+            if chance >= 1 / 3:
+                return distributions.random_geometric_search(self, float(chance))
+            return math.ceil(math.log1p(-self.next_double()) / math.log(1 - float(chance)))
+
+        return draw(one, int, size, p)
+
+    def standard_t(self, df: Value, size: Value = None) -> Value:
+        def one(freedom: Value) -> float:
+            require(freedom > 0)
+            half = float(freedom) / 2
+            return math.sqrt(half) * self.next_normal() / math.sqrt(self.next_gamma(half))
+
+        return draw(one, float, size, df)
+
     def beta(self, a: Value, b: Value, size: Value = None) -> Value:
         def one(alpha: Value, beta: Value) -> float:
             require(alpha > 0 and beta > 0)

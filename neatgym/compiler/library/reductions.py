@@ -1,4 +1,4 @@
-"""NumPy's sums, extremes and statistics, over all items or along an axis."""
+"""NumPy's sums, products and extremes, over all items or along an axis."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import numpy as np
 from neatgym.compiler.library.values import (
     Array,
     Value,
-    as_inexact,
+    count_items,
     flat,
     is_scalar,
     lanes_along,
@@ -33,7 +33,7 @@ def reduce(function: Callable, a: Array, axis: Value, keepdims: bool, dtype: Val
         result = function(flat(a))
         return np.full((1,) * a.ndim, result) if keepdims else result
     if not is_scalar(axis):
-        unsupported("a reduction over several axes at once", advice="Reduce one axis at a time.")
+        return _reduce_several(function, a, axis, keepdims, dtype)
     at = normal_axis(axis, a.ndim)
     lanes = lanes_along(a, at)
     out = np.empty(len(lanes), a.dtype if dtype is None else dtype)
@@ -41,6 +41,18 @@ def reduce(function: Callable, a: Array, axis: Value, keepdims: bool, dtype: Val
         out[index] = function(lanes[index])
     kept = (*a.shape[:at], 1, *a.shape[at + 1 :])
     return with_shape(out, kept if keepdims else without(a.shape, at))
+
+
+def _reduce_several(
+    function: Callable, a: Array, axes: tuple, keepdims: bool, dtype: Value
+) -> Value:
+    chosen = tuple(normal_axis(axis, a.ndim) for axis in axes)
+    others = tuple(axis for axis in range(a.ndim) if axis not in chosen)
+    moved = np.transpose(a, others + chosen)
+    shape = (*moved.shape[: len(others)], count_items(moved.shape[len(others) :]))
+    result = reduce(function, with_shape(moved, shape), -1, False, dtype)
+    kept = tuple(1 if axis in chosen else a.shape[axis] for axis in range(a.ndim))
+    return np.reshape(result, kept) if keepdims else result
 
 
 def _sum_in_order(items: Array) -> Value:
@@ -98,10 +110,11 @@ def _widened(a: Value, dtype: Value) -> Array:
     return np.asarray(source, result_dtype(np.sum, source.dtype) if dtype is None else dtype)
 
 
-@shim(np.sum, np.ndarray.sum)
+@shim(np.sum, np.ndarray.sum, np.generic.sum)
 def total(a: Value, axis: Value = None, dtype: Value = None, *, keepdims: bool = False) -> Value:
     source = _widened(a, dtype)
-    is_innermost = axis is None or axis in (-1, source.ndim - 1)
+    axes = axis if isinstance(axis, tuple) else (axis,)
+    is_innermost = axis is None or -1 in axes or source.ndim - 1 in axes
     return reduce(_sum_pairwise if is_innermost else _sum_in_order, source, axis, keepdims)
 
 
@@ -167,14 +180,21 @@ def argmin(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
     return reduce(lambda x: np.int64(_extreme_index(x, False)), np.asarray(a), axis, keepdims, int)
 
 
-@shim(np.max, np.amax, np.ndarray.max)
-def largest(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
-    return reduce(lambda x: x[_extreme_index(x, True)], np.asarray(a), axis, keepdims)
+def _extreme(is_largest: bool) -> Callable:
+    def find(
+        a: Value, axis: Value = None, *, keepdims: bool = False, initial: Value = None
+    ) -> Value:
+        def of_lane(lane: Array) -> Value:
+            items = lane if initial is None else np.append(lane, lane.dtype.type(initial))
+            return items[_extreme_index(items, is_largest)]
+
+        return reduce(of_lane, np.asarray(a), axis, keepdims)
+
+    return find
 
 
-@shim(np.min, np.amin, np.ndarray.min)
-def smallest(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
-    return reduce(lambda x: x[_extreme_index(x, False)], np.asarray(a), axis, keepdims)
+largest = shim(np.max, np.amax, np.ndarray.max, np.generic.max)(_extreme(True))
+smallest = shim(np.min, np.amin, np.ndarray.min, np.generic.min)(_extreme(False))
 
 
 @shim(np.ptp)
@@ -196,61 +216,23 @@ def all_true(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
     return reduce(lambda x: np.bool_(all(x)), np.asarray(a), axis, keepdims, bool)
 
 
+_REDUCTIONS = {
+    np.add: total,
+    np.multiply: product,
+    np.maximum: largest,
+    np.minimum: smallest,
+    np.logical_or: any_true,
+    np.logical_and: all_true,
+}
+
+
+@shim(np.ufunc.reduce)
+def reduce_by(ufunc: np.ufunc, array: Value, axis: Value = 0) -> Value:
+    if ufunc not in _REDUCTIONS:
+        unsupported("reduce of this ufunc")
+    return _REDUCTIONS[ufunc](array, axis)
+
+
 @shim(np.count_nonzero)
 def count_nonzero(a: Value, axis: Value = None) -> Value:
     return total(np.asarray(a) != 0, axis)
-
-
-def _divided_sum(a: Array, axis: Value, keepdims: bool, less: Value = 0) -> Value:
-    count = a.size if axis is None else a.shape[axis]
-    quotient = total(a, axis, keepdims=keepdims) / np.float64(max(count - less, 0))
-    return a.dtype.type(quotient) if is_scalar(quotient) else quotient.astype(a.dtype)
-
-
-@shim(np.mean, np.ndarray.mean)
-def mean(a: Value, axis: Value = None, dtype: Value = None, *, keepdims: bool = False) -> Value:
-    return _divided_sum(as_inexact(np.asarray(a, dtype)), axis, keepdims)
-
-
-@shim(np.var, np.ndarray.var)
-def variance(a: Value, axis: Value = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
-    source = as_inexact(np.asarray(a))
-    deviations = source - _divided_sum(source, axis, axis is not None)
-    return _divided_sum(deviations * deviations, axis, keepdims, ddof)
-
-
-@shim(np.std, np.ndarray.std)
-def deviation(a: Value, axis: Value = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
-    return np.sqrt(variance(a, axis, ddof=ddof, keepdims=keepdims))
-
-
-@shim(np.average)
-def average(a: Value, axis: Value = None, weights: Value = None) -> Value:
-    if weights is None:
-        return mean(a, axis)
-    source = as_inexact(np.asarray(a))
-    given = np.asarray(weights)
-    if given.shape != source.shape:
-        unsupported("np.average with weights of another shape than the values")
-    weighted = source * given
-    scale = total(given, axis, weighted.dtype)
-    if any_true(scale == 0):
-        raise ZeroDivisionError
-    return total(weighted, axis) / scale
-
-
-def _ignoring_nan(function: Callable) -> Callable:
-    def reduction(a: Value, **options: Value) -> Value:
-        items = flat(a)
-        if "axis" in options:
-            unsupported("a reduction along an axis that ignores NaN")
-        return function(items[items == items], **options)
-
-    return reduction
-
-
-shim(np.nansum)(_ignoring_nan(total))
-shim(np.nanmean)(_ignoring_nan(mean))
-shim(np.nanstd)(_ignoring_nan(deviation))
-shim(np.nanmax)(_ignoring_nan(largest))
-shim(np.nanmin)(_ignoring_nan(smallest))

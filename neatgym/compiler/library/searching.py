@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from neatgym.compiler.library.reductions import mean, reduce
 from neatgym.compiler.library.values import (
     Array,
     Value,
-    as_inexact,
     elementwise,
     flat,
-    is_scalar,
     map_lanes,
     row_major_strides,
 )
@@ -79,6 +76,17 @@ def argsort(a: Value, axis: Value = -1, kind: Value = None, *, stable: Value = N
     return _order(flat(a)) if axis is None else map_lanes(_order, np.asarray(a), axis, int)
 
 
+@shim(np.argpartition, np.ndarray.argpartition)
+def partitioning_order(a: Value, kth: Value, axis: Value = -1) -> Array:
+    """NumPy leaves open the order on each side of `kth`."""
+    return argsort(a, axis)
+
+
+@shim(np.partition)
+def partition(a: Value, kth: Value, axis: Value = -1) -> Array:
+    return sort(a, axis)
+
+
 @shim(np.sort)
 def sort(a: Value, axis: Value = -1, kind: Value = None, *, stable: Value = None) -> Array:
     source = flat(a) if axis is None else np.asarray(a)
@@ -99,40 +107,6 @@ def unique(ar: Value, *, return_counts: bool = False) -> Value:
     if return_counts:
         return items[starts], np.diff(np.append(starts, len(items)))
     return items[starts]
-
-
-@shim(np.median)
-def median(a: Value, axis: Value = None) -> Value:
-    def middle(lane: Array) -> Value:
-        items = sort(lane)
-        if items[-1] != items[-1]:
-            return items[-1]
-        return mean(items[(len(items) - 1) // 2 : len(items) // 2 + 1])
-
-    return reduce(middle, as_inexact(np.asarray(a)), axis, False)
-
-
-@shim(np.quantile)
-def quantile(a: Value, q: Value) -> Value:
-    items = sort(as_inexact(flat(a)))
-
-    def at(share: Value) -> Value:
-        if not 0 <= share <= 1:
-            raise ValueError
-        place = (len(items) - 1) * float(share)
-        low = items[int(place)]
-        high = items[min(int(place) + 1, len(items) - 1)]
-        part = place - int(place)
-        if items[-1] != items[-1]:
-            return items[-1]
-        return low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
-
-    return elementwise(at, items.dtype if is_scalar(q) else np.float64, q)
-
-
-@shim(np.percentile)
-def percentile(a: Value, q: Value) -> Value:
-    return quantile(a, np.true_divide(q, 100))
 
 
 def insertion_point(items: Array, value: Value, is_right: bool) -> int:
@@ -192,6 +166,17 @@ def is_in(element: Value, test_elements: Value) -> Array:
         unsupported("np.isin with a set")
     among = flat(test_elements)
     return np.asarray(elementwise(lambda x: any(x == y for y in among), bool, np.asarray(element)))
+
+
+@shim(np.setdiff1d)
+def difference(ar1: Value, ar2: Value) -> Array:
+    items = unique(ar1)
+    return items[~is_in(items, ar2)]
+
+
+@shim(np.ndarray.__contains__)
+def contains(a: Array, key: Value) -> bool:
+    return bool(np.any(a == key))
 
 
 @shim(np.bincount)

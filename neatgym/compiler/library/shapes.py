@@ -54,12 +54,12 @@ def reshape(a: Value, shape: Value) -> Array:
     return strided(as_contiguous(source), new)
 
 
-@shim(np.ndarray.reshape)
+@shim(np.ndarray.reshape, np.generic.reshape)
 def reshape_method(a: Array, *shape: Value) -> Array:
     return reshape(a, shape[0] if len(shape) == 1 else shape)
 
 
-@shim(np.ravel, np.ndarray.ravel)
+@shim(np.ravel, np.ndarray.ravel, np.generic.ravel, np.generic.flatten)
 def ravel(a: Value) -> Array:
     source = as_contiguous(a)
     return strided(source, (source.size,))
@@ -204,6 +204,9 @@ shim(np.isscalar)(is_scalar)
 shim(np.generic.shape)(shape)
 shim(np.generic.ndim)(ndim)
 shim(np.generic.size)(size)
+shim(np.iterable)(lambda y: not is_scalar(y) and y is not None)
+shim(np.generic.astype)(lambda x, dtype: np.asarray(x).astype(dtype)[()])
+shim(np.generic.copy, np.generic.squeeze)(lambda x: x)
 
 
 @shim(np.generic.item, np.generic.tolist)

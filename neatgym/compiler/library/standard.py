@@ -98,6 +98,14 @@ def _combinations(items: list, r: int, start: int) -> Iterator:
                 yield (items[index], *rest)
 
 
+@shim(itertools.permutations)
+def permutations(iterable: Value, r: int) -> Iterator:
+    items = list(iterable)
+    for places in product(range(len(items)), repeat=r):
+        if all(places.count(place) == 1 for place in places):
+            yield tuple(items[place] for place in places)
+
+
 @shim(functools.reduce)
 def reduce(function: Callable, iterable: Value, *initial: Value) -> Value:
     items = list(iterable)

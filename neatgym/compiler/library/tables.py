@@ -1,13 +1,21 @@
 """Lookups in constant pandas tables, at rows that are known only while an episode runs."""
 
+import operator
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from pandas.core import indexing
 
-from neatgym.compiler.library.labelled import ADVICE, ALL, Labelled
+from neatgym.compiler.library.labelled import ADVICE, ALL, COUNTING, Labelled
 from neatgym.compiler.library.values import Array, Value, as_operand, is_scalar
 from neatgym.compiler.translator.primitives import is_constant, unsupported
 from neatgym.compiler.translator.registry import folded, shim
+
+_TIME_FIELDS = (
+    *("year", "quarter", "month", "day", "hour", "minute", "second"),
+    *("dayofweek", "day_of_week", "dayofyear", "day_of_year"),
+)
 
 
 @folded
@@ -44,8 +52,7 @@ def _items(column: Value) -> tuple:
 
 @folded
 def _time_field(times: Value, name: str) -> Array:
-    field = getattr(pd.DatetimeIndex(times), name)
-    return np.array(field() if callable(field) else field)
+    return np.array(getattr(pd.DatetimeIndex(times), name))
 
 
 class Time:
@@ -56,6 +63,8 @@ class Time:
         self.place = range(len(times))[place]
 
     def __getattr__(self, name: str) -> Value:
+        if name not in _TIME_FIELDS:
+            unsupported(f"`{name}` of a time", advice="Add a column with what you need of it.")
         return _time_field(self.times, name)[self.place].item()
 
     def weekday(self) -> int:
@@ -164,6 +173,19 @@ def locate(indexer: Value, key: Value) -> Value:
 @shim(pd.Series.__getitem__, pd.DataFrame.__getitem__)
 def get_item(table: Value, key: Value) -> Value:
     return _whole(table)[key]
+
+
+@shim(pd.Series)
+def new_series(data: Value, *, dtype: Value = None) -> Labelled:
+    return Labelled(np.array(data, dtype), None, COUNTING, 0)
+
+
+def _comparison(operation: Callable) -> Callable:
+    return lambda column, other: operation(_whole(column), other)
+
+
+for _name in ("eq", "lt", "le", "gt", "ge"):
+    shim(getattr(pd.Series, f"__{_name}__"))(_comparison(getattr(operator, _name)))
 
 
 @shim(pd.DataFrame.iterrows)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import pygame
 
 from neatgym.compiler.library.values import Value, is_scalar
-from neatgym.compiler.translator.registry import stand_in
+from neatgym.compiler.translator.registry import shim, stand_in
 
 _EPSILON = 1e-6  # pygame's tolerance for equal vectors and for right angles
 
@@ -24,6 +24,17 @@ def _in_place(method: Callable, is_operator: bool = False) -> Callable:
         return vector if is_operator else None
 
     return change
+
+
+@shim(pygame.math.clamp)
+def clamp(value: Value, low: Value, high: Value) -> Value:
+    return low if value < low else high if value > high else value
+
+
+@shim(pygame.math.lerp)
+def lerp(a: Value, b: Value, weight: Value) -> float:
+    share = clamp(float(weight), 0.0, 1.0)
+    return float(b) * share + float(a) * (1 - share)
 
 
 @stand_in(pygame.Vector2)

@@ -160,7 +160,19 @@ def assignments(vector, grid, n):
     return vector, grid
 
 
+def rarities(vector, grid, n):
+    counts = np.zeros(4)
+    np.add.at(counts, [0, n, 0], 2)
+    return (
+        (np.r_[vector, n], np.c_[vector, vector], np.dstack([grid, grid]), np.gradient(vector)),
+        (np.triu(grid), np.tril(grid, n), np.indices((2, n)), grid[np.ix_([0, 1], [n])], counts),
+        (np.linspace(vector[:2], vector[2:4], 3), n in grid, np.setdiff1d(grid, [1, n])),
+        (vector[0].astype(int), vector[0].flatten(), vector[0].max(), np.fix(vector)),
+    )
+
+
 CASES = {
+    rarities: [(VECTOR, GRID, 1), (VECTOR, GRID, 3)],
     filling: [(3, 1.5, GRID), (0, -2.5, GRID)],
     ranges: [(5, 0.7), (1, -2.0)],
     diagonals: [(GRID, 3)],

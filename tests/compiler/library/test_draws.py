@@ -24,7 +24,14 @@ def arrays(rng, n):
 
 
 def counts(rng, n):
-    return rng.poisson(n / 2), rng.binomial(5 * n, n % 11 / 10), rng.negative_binomial(n, 0.4)
+    return rng.poisson(n / 2), rng.binomial(5 * n, n % 11 / 10), rng.geometric(1 / n)
+
+
+def compounds(rng, n):
+    return (
+        (rng.negative_binomial(n, 0.4), rng.multinomial(n, [0.2, 0.3, 0.5])),
+        (rng.dirichlet([n, 0.5]), rng.standard_t(n), rng.chisquare(n)),
+    )
 
 
 def skewed(rng, n):
@@ -59,7 +66,7 @@ def of_a_generator(rng, n):
     return (
         (rng.integers(n), rng.integers(-2, n, 3), rng.integers(1, n, endpoint=True, dtype=int)),
         (rng.integers(0, [n, 2], dtype=np.int32), rng.integers(3 * 2**30), rng.integers(n << 50)),
-        (rng.random(2, np.float32), rng.geometric(1 / n), rng.standard_t(n)),
+        (rng.random(2, np.float32), rng.rayleigh(n), rng.pareto(n)),
         rng.choice([(0, 1), (n, 0)]),
     )
 
@@ -99,7 +106,7 @@ def many(function):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("function", [plain, arrays, counts, skewed, picks, shuffles])
+@pytest.mark.parametrize("function", [plain, arrays, counts, compounds, skewed, picks, shuffles])
 def test_both_of_numpys_generators(function, kind):
     agree(many(function), (kind(0), 400))
 

@@ -67,6 +67,7 @@ def geometry(a, b, x):
     made = [a.normalize(), a.rotate(40 * x), a.rotate(90 * int(x)), a.reflect(b), a.project(b)]
     made += [a.lerp(b, abs(x) / 7), a.move_towards(b, x), a.clamp_magnitude(1, 3)]
     numbers = a.length(), a.distance_to(b), a.angle_to(b), a.as_polar()
+    numbers += pygame.math.clamp(x, -1, 2), pygame.math.lerp(2, 5, x / 7)
     a.scale_to_length(x)
     a.rotate_ip(x)
     b.from_polar((2, x))

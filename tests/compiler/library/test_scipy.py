@@ -5,6 +5,8 @@ import pytest
 from agreement import Translated
 from scipy.integrate import odeint, solve_ivp
 from scipy.spatial.distance import cdist, cityblock, euclidean
+from scipy.special import softmax
+from scipy.stats import norm
 
 
 def oscillator(t, y, damping):
@@ -30,7 +32,13 @@ def distances(start, x):
     return euclidean(start, [x, 1]), cityblock(start, [x, 1]), cdist(points, [[x, 0]])
 
 
-@pytest.mark.parametrize("function", [free_steps, given_times, older_solver, distances])
+def probabilities(start, x):
+    return softmax(start * x), norm.cdf(x), norm.pdf(start, 1, x), norm.ppf(x / 10, scale=2)
+
+
+@pytest.mark.parametrize(
+    "function", [free_steps, given_times, older_solver, distances, probabilities]
+)
 def test_it_is_close_to_scipy(function):
     cases = (np.array([1.0, 0.5]), 0.2), (np.array([-2.0, 0.3]), 8.0)
     translated = Translated(function, *cases)

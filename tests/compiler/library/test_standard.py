@@ -50,6 +50,7 @@ def iterators(items):
         list(itertools.pairwise(items)),
         list(itertools.product(items[:2], (-1, 1), repeat=2)),
         list(itertools.combinations(items, 2)),
+        list(itertools.permutations(items[:3], 2)),
         list(itertools.repeat(items[0], 2)),
         functools.reduce(lambda a, b: 2 * a - b, items),
         max(enumerate(items), key=operator.itemgetter(1)),

@@ -29,6 +29,8 @@ def sums(single, grid, table):
         np.cumprod([1, 2.5, single[0]]),
         np.maximum.accumulate(single),
         np.count_nonzero(grid),
+        np.sum(table.reshape(3, 4, 9), axis=(1, 2)),
+        np.logical_and.reduce([single > 0, single < 1]),
     )
 
 
@@ -39,6 +41,10 @@ def moments(single, grid, table):
         np.std(single),
         np.std(table, axis=0, ddof=1),
         np.var(grid, axis=1),
+        np.histogram(grid, 3, (-4, 5)),
+        np.nanmean(table, axis=1),
+        np.max(single[single > 9], initial=0),
+        np.sort(np.argpartition(single, 3)[:3]),
         np.average(grid[0], weights=[1, 2, 3, 4.5]),
     )
 
@@ -151,7 +157,7 @@ def norms_and_systems(single, grid, table):
         (np.linalg.norm(single), np.linalg.norm(grid), np.linalg.norm(grid[0], ord=1)),
         (np.linalg.norm(table, axis=1, keepdims=True), np.linalg.norm(single, np.inf)),
         (np.linalg.det(square), np.linalg.inv(square), np.linalg.solve(square, single[:3])),
-        np.polyfit(range(9), table[0], 1),
+        (np.polyfit(range(9), table[0], 1), np.cov(table[:2]), np.corrcoef(table[0], table[1])),
     )
 
 

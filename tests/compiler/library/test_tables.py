@@ -66,6 +66,16 @@ def statistics(t):
     )
 
 
-@pytest.mark.parametrize("function", [cells, rows, windows, text_and_times, statistics])
+def derived(t):
+    past = PRICES["close"].iloc[:t]
+    return (
+        (past.rolling(3).mean().iloc[-1], past.iloc[2:].reset_index(drop=True)[0]),
+        (pd.Series([t, 2.5, 1]).std(), PRICES[PRICES["volume"] == t]["close"].item()),
+        ((PRICES.iloc[t] - PRICES.mean()).values, PRICES.iloc[t - 2 : t].sum(axis=1).values),
+        PRICES.iloc[t].to_dict()["close"],
+    )
+
+
+@pytest.mark.parametrize("function", [cells, rows, windows, text_and_times, statistics, derived])
 def test_it_agrees_with_pandas(function):
-    agree(function, (5,), (9,), (12,), (29,), close=function is statistics)
+    agree(function, (5,), (9,), (12,), (29,), close=function in (statistics, derived))
