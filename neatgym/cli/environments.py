@@ -5,7 +5,7 @@ from neatgym.cli.output import BAD_INPUT, Outcome, run_command
 
 
 def check(env: EnvName, env_kwargs: EnvKwargs = None, as_json: Json = False) -> None:
-    """Check that an environment can be trained on, without training."""
+    """Check that an environment can be trained on, and whether it compiles."""
 
     def work() -> Outcome:
         from neatgym.training.checking import check
@@ -20,7 +20,7 @@ def check(env: EnvName, env_kwargs: EnvKwargs = None, as_json: Json = False) -> 
 
 
 def list_environments(as_json: Json = False) -> None:
-    """List the environments that are compiled or have a recipe."""
+    """List the environments that have a built-in model or a recipe."""
 
     def work() -> Outcome:
         from neatgym.catalog import environments
@@ -32,7 +32,7 @@ def list_environments(as_json: Json = False) -> None:
             recipe = "yes" if row["recipe"] else "no"
             line = f"{row['id']:28}{row['engine']:11}{recipe:8}{threshold:>9}  {row['extra'] or ''}"
             lines.append(line.rstrip())
-        lines.append("\nAny other Gymnasium environment trains on the gymnasium engine.")
+        lines.append("\nAny other environment is compiled if it can be. `neatgym check` tells.")
         return Outcome("\n".join(lines), {"environments": rows})
 
     run_command(work, as_json)

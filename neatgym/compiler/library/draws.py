@@ -21,7 +21,7 @@ from neatgym.compiler.library.values import (
     with_shape,
 )
 from neatgym.compiler.translator.primitives import is_constant, unsupported
-from neatgym.compiler.translator.registry import folded, shim
+from neatgym.compiler.translator.registry import folded, outlined, shim
 
 LARGEST_32 = 0xFFFFFFFF
 
@@ -100,6 +100,7 @@ class Draws:
         """The indices that `choice` takes without replacement or weights."""
         raise NotImplementedError
 
+    @outlined
     def masked_up_to(self, most: int) -> int:
         """An integer from 0 to `most`, by drawing as many bits until it is small enough."""
         if most == 0:
@@ -221,6 +222,7 @@ class Draws:
 
         return draw(one, int, size, n, p)
 
+    @outlined
     def next_binomial(self, trials: int, chance: float) -> int:
         return distributions.random_binomial(self, trials, chance)
 

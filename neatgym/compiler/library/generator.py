@@ -8,7 +8,7 @@ from numba.np.random import distributions
 from neatgym.compiler.library.draws import LARGEST_32, Draws, draw, require
 from neatgym.compiler.library.values import Array, Value
 from neatgym.compiler.translator.primitives import multiply_high, unsupported
-from neatgym.compiler.translator.registry import stand_in
+from neatgym.compiler.translator.registry import outlined, stand_in
 
 _MULTIPLIER_HIGH = np.uint64(0x2360ED051FC65DA4)
 _MULTIPLIER_LOW = np.uint64(0x4385DF649FCCF645)
@@ -45,6 +45,7 @@ class Generator(Draws):
         new.spare = state["uinteger"] if state["has_uint32"] else _NO_SPARE
         return new
 
+    @outlined
     def next_uint64(self) -> np.uint64:
         high = multiply_high(self.low, _MULTIPLIER_LOW)
         high += self.high * _MULTIPLIER_LOW + self.low * _MULTIPLIER_HIGH
@@ -56,6 +57,7 @@ class Generator(Draws):
         turn = high >> 58
         return (mixed >> turn) | (mixed << ((64 - turn) & 63))
 
+    @outlined
     def next_uint32(self) -> int:
         spare = self.spare
         if spare != _NO_SPARE:
@@ -65,18 +67,23 @@ class Generator(Draws):
         self.spare = int(bits >> 32)
         return int(bits & LARGEST_32)
 
+    @outlined
     def next_double(self) -> float:
         return int(self.next_uint64() >> 11) * 2.0**-53
 
+    @outlined
     def next_normal(self) -> float:
         return float(distributions.random_standard_normal(self))
 
+    @outlined
     def next_exponential(self) -> float:
         return float(distributions.random_standard_exponential(self))
 
+    @outlined
     def next_gamma(self, shape: float) -> float:
         return float(distributions.random_standard_gamma(self, shape))
 
+    @outlined
     def up_to(self, most: int) -> int:
         """Lemire's method: the high part of random bits times the count, unless it is biased."""
         if most == 0:

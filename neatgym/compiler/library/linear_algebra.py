@@ -15,9 +15,10 @@ from neatgym.compiler.library.values import (
     is_scalar,
 )
 from neatgym.compiler.translator.primitives import fused_multiply_add, unsupported
-from neatgym.compiler.translator.registry import shim
+from neatgym.compiler.translator.registry import outlined, shim
 
 
+@outlined
 def _inner(x: Array, y: Array) -> Value:
     if len(x) != len(y):
         raise ValueError
@@ -117,6 +118,7 @@ def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: bool = False
     return np.sum(np.abs(a) ** ord, axis, keepdims=keepdims) ** (1 / ord)
 
 
+@outlined
 def _eliminate(rows: Array) -> float:
     """Bring (n, n + k) to upper triangular form in place, and give its square's determinant."""
     determinant = 1.0

@@ -8,7 +8,7 @@ import random
 from neatgym.compiler.library.twister import Twister
 from neatgym.compiler.library.values import Value
 from neatgym.compiler.translator.primitives import unsupported
-from neatgym.compiler.translator.registry import stand_in
+from neatgym.compiler.translator.registry import outlined, stand_in
 
 _SMALL_SET = 21  # `sample` copies a population that takes less memory than a set of its picks
 
@@ -49,6 +49,7 @@ class Random(Twister):
             bits |= self.next_uint32() >> max(done + 32 - k, 0) << done
         return bits
 
+    @outlined
     def _below(self, limit: int) -> int:
         if limit <= 0:
             raise ValueError

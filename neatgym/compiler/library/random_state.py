@@ -9,7 +9,7 @@ from neatgym.compiler.library.draws import Draws, draw, require
 from neatgym.compiler.library.twister import Twister
 from neatgym.compiler.library.values import Array, Value
 from neatgym.compiler.translator.primitives import unsupported
-from neatgym.compiler.translator.registry import stand_in
+from neatgym.compiler.translator.registry import outlined, stand_in
 
 
 @stand_in(np.random.RandomState, per_episode=True)
@@ -37,6 +37,7 @@ class RandomState(Twister, Draws):
         high = np.uint64(self.next_uint32())
         return (high << 32) | np.uint64(self.next_uint32())
 
+    @outlined
     def next_normal(self) -> float:
         """Marsaglia's polar method."""
         if self.has_spare:
@@ -55,6 +56,7 @@ class RandomState(Twister, Draws):
     def next_exponential(self) -> float:
         return -math.log(1.0 - self.next_double())
 
+    @outlined
     def next_gamma(self, shape: float) -> float:
         if shape == 0:
             return 0.0

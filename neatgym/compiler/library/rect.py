@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import pygame
 
 from neatgym.compiler.library.values import Value
-from neatgym.compiler.translator.registry import stand_in
+from neatgym.compiler.translator.registry import outlined, stand_in
 
 _LEFT, _RIGHT, _ABOVE, _BELOW = 1, 2, 4, 8
 
@@ -40,6 +40,7 @@ def _numbers(arguments: Value) -> tuple[int, int, int, int]:
     return int(x), int(y), int(w), int(h)
 
 
+@outlined
 def _overlap(start: int, length: int, other: int, other_length: int) -> bool:
     """Of two ranges, either of which may run backwards."""
     low = max(min(start, start + length), min(other, other + other_length))

@@ -18,7 +18,7 @@ from neatgym.compiler.library.values import (
     without,
 )
 from neatgym.compiler.translator.primitives import unsupported
-from neatgym.compiler.translator.registry import shim
+from neatgym.compiler.translator.registry import outlined, shim
 
 _LANES = 8  # NumPy adds floats up in this many interleaved sums,
 _BLOCK = 128  # over at most this many items, and halves longer runs
@@ -62,6 +62,7 @@ def _sum_in_order(items: Array) -> Value:
     return total
 
 
+@outlined
 def _sum_of_block(items: Array) -> Value:
     whole = len(items) - len(items) % _LANES
     total = items.dtype.type(0)
@@ -76,6 +77,7 @@ def _sum_of_block(items: Array) -> Value:
     return total
 
 
+@outlined
 def _sum_pairwise(items: Array) -> Value:
     """The sum with NumPy's order of additions, and so with its rounding."""
     if items.dtype.kind != "f" or len(items) < _LANES:
@@ -158,6 +160,7 @@ def accumulate(ufunc: np.ufunc, array: Value, axis: int = 0) -> Array:
     return _accumulate(ufunc, _widened(a, None) if ufunc in (np.add, np.multiply) else a, axis)
 
 
+@outlined
 def _extreme_index(items: Array, is_largest: bool) -> int:
     """That of the first NaN, or else of the first largest or smallest item."""
     best = items[0]

@@ -11,10 +11,11 @@ from neatgym.compiler.library.values import (
     row_major_strides,
 )
 from neatgym.compiler.translator.primitives import unsupported
-from neatgym.compiler.translator.registry import shim
+from neatgym.compiler.translator.registry import outlined, shim
 
 
 @shim(np.flatnonzero)
+@outlined
 def flat_nonzero(a: Value) -> Array:
     items = flat(a)
     found = np.empty(len(items), np.int64)
@@ -46,6 +47,7 @@ def _comes_before(x: Value, y: Value) -> bool:
     return x < y or (y != y and x == x)
 
 
+@outlined
 def _order(items: Array) -> Array:
     """A stable merge sort. Among equal items, NumPy's default order depends on the processor."""
     n = len(items)

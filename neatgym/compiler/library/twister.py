@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from neatgym.compiler.translator.registry import outlined
+
 _WORDS = 624
 _DISTANCE = 397
 _TOP_BIT = 0x80000000
@@ -25,6 +27,7 @@ class Twister:
         self.words = np.array(words, np.uint32)
         self.place = int(place)
 
+    @outlined
     def next_uint32(self) -> int:
         words = self.words
         place = self.place
@@ -41,6 +44,7 @@ class Twister:
         bits ^= (bits << 15) & 0xEFC60000
         return bits ^ (bits >> 18)
 
+    @outlined
     def next_double(self) -> float:
         high = self.next_uint32() >> 5
         return ((high << 26) + (self.next_uint32() >> 6)) * 2.0**-53

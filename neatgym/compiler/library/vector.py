@@ -34,7 +34,7 @@ def clamp(value: Value, low: Value, high: Value) -> Value:
 @shim(pygame.math.lerp)
 def lerp(a: Value, b: Value, weight: Value) -> float:
     share = clamp(float(weight), 0.0, 1.0)
-    return float(b) * share + float(a) * (1 - share)
+    return float(a) + (float(b) - float(a)) * share
 
 
 @stand_in(pygame.Vector2)

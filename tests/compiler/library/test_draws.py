@@ -65,7 +65,8 @@ def shuffles(rng, n):
 def of_a_generator(rng, n):
     return (
         (rng.integers(n), rng.integers(-2, n, 3), rng.integers(1, n, endpoint=True, dtype=int)),
-        (rng.integers(0, [n, 2], dtype=np.int32), rng.integers(3 * 2**30), rng.integers(n << 50)),
+        (rng.integers(0, [n, 2], dtype=np.int32), rng.integers(3 * 2**30)),
+        divmod(rng.integers(n << 50), 2**30),
         (rng.random(2, np.float32), rng.rayleigh(n), rng.pareto(n)),
         rng.choice([(0, 1), (n, 0)]),
     )
