@@ -9,13 +9,13 @@ import neatgym
 
 ROOT = Path(neatgym.__file__).parent
 # From the bottom up. A module may import from its own package, and from those before it.
-ORDER = """errors common config native network compiler sims environment storage evolution rollout
-policy training pruning catalog export viz baselines cli __main__ __init__""".split()
+ORDER = """errors common config native network compiler physics sims environment storage evolution
+rollout policy training pruning catalog export viz baselines cli __main__ __init__""".split()
 FORBIDDEN = {
     "common": {"gymnasium", "numba"},
     "native": {"gymnasium"},
     "network": {"gymnasium"},
-    "evolution": {"gymnasium", "environment", "compiler", "sims"},
+    "evolution": {"gymnasium", "environment", "compiler", "physics", "sims"},
     "rollout": {"evolution"},
 }
 

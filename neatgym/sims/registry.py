@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-if TYPE_CHECKING:
-    from neatgym.compiler.sim import Sim
-
 _CLASSIC = "gymnasium.envs.classic_control."
 _LANDER = "gymnasium.envs.box2d.lunar_lander:LunarLander"
+_WALKER = "gymnasium.envs.box2d.bipedal_walker:BipedalWalker"
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,8 @@ class BuiltinTask:
     """A task with a compiled version. Nothing of it is imported until it is used.
 
     Attributes:
-        sim_path: `module:name` of the `Sim`, within this package.
+        sim_path: `module:name` of the `Sim`, within this package. With `is_physics` it names a
+            function that builds one from the original environment and its arguments.
         models: The entry point of the Gymnasium class that it models. Empty for neatgym's own
             tasks, whose environment is the compiled code itself.
         when: The arguments that choose this one among the models of one class.
@@ -33,17 +32,27 @@ class BuiltinTask:
     when: Mapping[str, bool] = field(default_factory=dict)
     max_episode_steps: int | None = None
     threshold: float | None = None
+    is_physics: bool = False
 
     @property
     def entry_point(self) -> str:
         return self.models or f"{__package__}.{self.sim_path}"
 
-    def load(self) -> "Sim":
+    def load(self) -> Any:
         module, name = self.sim_path.split(":")
         return getattr(import_module(f"{__package__}.{module}"), name)
 
     def applies(self, kwargs: Mapping[str, object]) -> bool:
         return all(bool(kwargs.get(name)) == value for name, value in self.when.items())
+
+
+def _mujoco(name: str, module: str) -> BuiltinTask:
+    entry_point = f"gymnasium.envs.mujoco.{module}_v5:{name}Env"
+    return BuiltinTask(f"{name}-v5", "mujoco_sims:build", entry_point, is_physics=True)
+
+
+def _walker(env_id: str, hardcore: bool) -> BuiltinTask:
+    return BuiltinTask(env_id, "walker:build", _WALKER, {"hardcore": hardcore}, is_physics=True)
 
 
 TASKS = (
@@ -58,6 +67,15 @@ TASKS = (
     ),
     BuiltinTask("LunarLander-v3", "lander:SIM", _LANDER, when={"continuous": False}),
     BuiltinTask("LunarLanderContinuous-v3", "lander:CONTINUOUS", _LANDER, {"continuous": True}),
+    _walker("BipedalWalker-v3", hardcore=False),
+    _walker("BipedalWalkerHardcore-v3", hardcore=True),
+    _mujoco("HalfCheetah", "half_cheetah"),
+    _mujoco("Hopper", "hopper"),
+    _mujoco("InvertedDoublePendulum", "inverted_double_pendulum"),
+    _mujoco("InvertedPendulum", "inverted_pendulum"),
+    _mujoco("Reacher", "reacher"),
+    _mujoco("Swimmer", "swimmer"),
+    _mujoco("Walker2d", "walker2d"),
     BuiltinTask(
         "neatgym/DoublePole-v0", "double_pole:SIM", max_episode_steps=100_000, threshold=100_000.0
     ),
@@ -96,7 +114,7 @@ def find_task(spec: EnvSpec, kwargs: Mapping[str, object]) -> BuiltinTask | None
 
 
 def task_id(env_id: str, kwargs: Mapping[str, object]) -> str:
-    """The id that recipes and names are filed under. `continuous` changes the lander's."""
+    """The id that recipes and names are filed under. An argument can change it."""
     spec = _STANDARD_SPECS.get(env_id)
     task = None if spec is None else find_task(spec, kwargs)
     return task.id if task is not None and task.when else env_id

@@ -141,10 +141,7 @@ def test_tensorboard_reads_the_log(cli, monkeypatch):
 
 def test_list_and_every_recipe(cli):
     rows = {row["id"]: row for row in json.loads(cli("list", "--json").stdout)["environments"]}
-    assert (rows["LunarLander-v3"]["engine"], rows["BipedalWalker-v3"]["engine"]) == (
-        "compiled",
-        "gymnasium",
-    )
+    assert {rows[name]["engine"] for name in ("LunarLander-v3", "Hopper-v5")} == {"compiled"}
     for env_id in recipe_ids():
         assert rows[env_id]["recipe"]
         assert recipe_for(env_id).model_fields_set

@@ -164,7 +164,7 @@ def test_a_built_in_model_serves_only_the_task_that_it_models(env, kwargs):
 
 def test_compiled_refuses_what_cannot_compile():
     with pytest.raises(InputError, match=r"compiled engine: .*mujoco_env.py, line"):
-        Trainer("Hopper-v5", engine="compiled", workers=1)
+        Trainer("Pusher-v5", engine="compiled", workers=1)
 
 
 def test_an_id_registered_again_with_other_code_uses_that_code(monkeypatch):

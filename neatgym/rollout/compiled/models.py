@@ -1,5 +1,6 @@
 """Finds the `Sim` of an environment, if one is exactly what the user asked for."""
 
+import contextlib
 import numbers
 from typing import NamedTuple
 
@@ -11,8 +12,10 @@ from neatgym.compiler.translator.stops import NotCompilable
 from neatgym.compiler.verification import find_disagreement
 from neatgym.environment import randomness
 from neatgym.environment.environment import Environment
+from neatgym.environment.factory import Arguments
 from neatgym.errors import InputError, RunError, users_traceback
-from neatgym.sims.registry import find_task
+from neatgym.physics.model import NotModelled
+from neatgym.sims.registry import BuiltinTask, find_task
 
 # These are for `gymnasium.make`, and never reach the environment.
 _MAKE_ARGUMENTS = ("max_episode_steps", "disable_env_checker")
@@ -39,16 +42,29 @@ def find_model(environment: Environment) -> CompiledModel | None:
     task = find_task(factory.spec, factory.kwargs)
     if task is None or environment.is_patched:
         return None
-    sim = task.load()
     arguments = {**factory.spec.kwargs, **factory.kwargs}
     for name in (*_MAKE_ARGUMENTS, *task.when):
         arguments.pop(name, None)
     if arguments.get("render_mode") in (None, "rgb_array"):  # which draws only when asked to
         arguments.pop("render_mode", None)
+    if task.is_physics:
+        return _physics_model(environment, task, arguments)
+    sim = task.load()
     for name, value in arguments.items():
         if name not in sim.params or not isinstance(value, numbers.Real | np.bool_):
             return None
     return CompiledModel(sim, sim.settings(arguments), is_identical=False)
+
+
+def _physics_model(
+    environment: Environment, task: BuiltinTask, arguments: Arguments
+) -> CompiledModel:
+    """Raises NotCompilable, since the original's simulator cannot be translated either."""
+    with contextlib.closing(environment.factory.make()) as env:
+        try:
+            return CompiledModel(task.load()(env.unwrapped, arguments), {}, is_identical=False)
+        except NotModelled as reason:
+            raise NotCompilable(str(reason)) from None
 
 
 def _model_of_sim(environment: Environment) -> CompiledModel | None:
