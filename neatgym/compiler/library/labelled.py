@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from neatgym.compiler.library.reductions import reduce
+from neatgym.compiler.library.searching import insertion_point
 from neatgym.compiler.library.values import Array, Value, as_inexact, is_scalar
-from neatgym.compiler.translator.primitives import unsupported
+from neatgym.compiler.translator.primitives import is_constant, unsupported
 from neatgym.compiler.translator.registry import folded
 
 ALL = slice(None)
@@ -17,11 +18,22 @@ ADVICE = "Look it up by position, or take .to_numpy() of the table in __init__."
 
 
 @folded
-def _first_label(index: pd.Index | None) -> int | None:
+def first_label(index: pd.Index | None) -> int | None:
     """That of an index that counts up by one."""
-    if index is None or index.dtype.kind not in "iu" or not (np.diff(index) == 1).all():
+    if (
+        index is None
+        or index.dtype.kind not in "iu"
+        or index.empty
+        or not (np.diff(index) == 1).all()
+    ):
         return None
     return int(index[0])
+
+
+@folded
+def _rising_labels(index: pd.Index | None) -> Array:
+    is_rising = index is not None and index.dtype.kind in "iu" and index.is_monotonic_increasing
+    return np.array(index) if is_rising else None
 
 
 @folded
@@ -63,6 +75,8 @@ class Locator:
 
 def _arithmetic(operation: Callable) -> Callable:
     def method(data: "Labelled", other: Value) -> "Labelled":
+        if isinstance(other, (pd.Series, pd.DataFrame)) and not is_constant(other):
+            other = other.holding(other.values)
         if isinstance(other, pd.Series) and data.names is not None:
             other = Labelled(other.to_numpy(), tuple(other.index), None, None)
         if isinstance(other, (pd.Series, pd.DataFrame)):
@@ -127,9 +141,9 @@ class Labelled:
         """The position of a label, or those of a range of labels, which includes its end."""
         if isinstance(key, slice) and key.start is None and key.stop is None:
             return key
-        first = _first_label(self.labels)
+        first = first_label(self.labels)
         if first is None:
-            unsupported("a lookup by label in an index that does not count up", advice=ADVICE)
+            return self._searched_places(key)
         first += self.start
         if isinstance(key, slice):
             start = 0 if key.start is None else max(key.start - first, 0)
@@ -139,6 +153,21 @@ class Labelled:
         if key < first:
             raise KeyError
         return key - first
+
+    def _searched_places(self, key: Value) -> Value:
+        """In rising labels with gaps or repeats."""
+        rising = _rising_labels(self.labels)
+        if rising is None or (isinstance(key, slice) and key.step is not None):
+            unsupported("a lookup by labels that are not rising integers", advice=ADVICE)
+        labels = rising[self.start : self.start + len(self)]
+        low, high = (key.start, key.stop) if isinstance(key, slice) else (key, key)
+        start = 0 if low is None else insertion_point(labels, low, False)
+        stop = len(labels) if high is None else insertion_point(labels, high, True)
+        if isinstance(key, slice):
+            return slice(start, stop)
+        if stop - start < (1 if self.labels.is_unique else 2):  # pandas gives one row as a Series
+            raise KeyError
+        return start if self.labels.is_unique else slice(start, stop)
 
     def labels_of(self, rows: Value) -> tuple:
         """`labels` and `start` of a selection of rows."""

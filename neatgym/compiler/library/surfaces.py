@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pygame
 
+from neatgym.compiler.library.canvas import placed
 from neatgym.compiler.library.rect import Rect, whole_pair
 from neatgym.compiler.library.values import Array, Value
 from neatgym.compiler.translator.registry import folded, shim, stand_in
@@ -63,10 +64,7 @@ shim(pygame.mask.from_surface)(folded(lambda surface: pygame.mask.from_surface(s
 
 @shim(pygame.Surface.get_rect, pygame.Mask.get_rect)
 def bounds(picture: Value, **places: Value) -> Rect:
-    rect = Rect((0, 0), size_of(picture))
-    for name in tuple(places):
-        setattr(rect, name, places[name])
-    return rect
+    return placed(size_of(picture), places)
 
 
 def _at(picture: Array, place: Value) -> Value:

@@ -24,7 +24,12 @@ from neatgym.compiler.translator.kinds import (
     items_of,
     make_tuple,
 )
-from neatgym.compiler.translator.registry import STAND_INS, class_attribute, replacement_for
+from neatgym.compiler.translator.registry import (
+    STAND_INS,
+    WHEN_VARYING,
+    class_attribute,
+    replacement_for,
+)
 from neatgym.compiler.translator.stops import GENERAL_ADVICE, OUTSIDE_ADVICE
 
 if TYPE_CHECKING:
@@ -66,7 +71,8 @@ def get(e: "Emitter", holder: Value, name: str, default: Value | None = None) ->
     if isinstance(holder.kind, Tuple) and name in fields:
         return items_of(holder)[fields.index(name)]
     found = class_attribute(cls, name)
-    if holder.is_const and not found and class_attribute(STAND_INS.get(cls, object), name):
+    stand_in = object if cls in WHEN_VARYING else STAND_INS.get(cls, object)
+    if holder.is_const and not found and class_attribute(stand_in, name):
         return get(e, unions.opened(e, holder), name, default)
     if holder.is_const and name in getattr(holder.value, "__dict__", ()):
         found = None
@@ -91,7 +97,7 @@ def _of_namespace(e: "Emitter", holder: Object, name: str) -> Value:
 def _of_foreign(e: "Emitter", holder: Value, name: str) -> Value:
     """An attribute of a constant whose code is not translated."""
     cls = holder.kind.cls
-    if cls in STAND_INS:
+    if cls in STAND_INS and cls not in WHEN_VARYING:
         return get(e, unions.opened(e, holder), name)
     if package_of(cls.__module__) in _STILL or issubclass(cls, enum.Enum | tuple):
         return const(folding.evaluate(e, getattr, [holder, const(name)], {}))

@@ -39,6 +39,7 @@ from neatgym.compiler.translator.registry import (
     FOLDED,
     ORIGINALS,
     STAND_INS,
+    WHEN_VARYING,
     Replacement,
     class_attribute,
     replacement_for,
@@ -197,7 +198,7 @@ def _emit_call(
         return _construct(e, function, arguments, keywords)
     name = getattr(function, "__name__", "")
     cls = arguments[0].kind.cls if arguments else None
-    if cls in STAND_INS and getattr(cls, name, None) is function:
+    if cls in STAND_INS and cls not in WHEN_VARYING and getattr(cls, name, None) is function:
         if found := class_attribute(STAND_INS[cls], name):
             given = unions.opened(e, arguments[0]), *arguments[1:]
             if found[0] is function:  # the stand-in borrows it

@@ -28,7 +28,7 @@ from neatgym.compiler.translator.kinds import (
     parts_of,
 )
 from neatgym.compiler.translator.objects import External, Root
-from neatgym.compiler.translator.registry import ORIGINALS, STAND_INS, class_attribute
+from neatgym.compiler.translator.registry import ORIGINALS, STAND_INS, WHEN_VARYING, class_attribute
 from neatgym.compiler.translator.stops import GENERAL_ADVICE, Stop
 
 MAX_TUPLE = 32  # items; a longer tuple lies on the heap
@@ -325,10 +325,20 @@ class Inference:
             known = self.slot(node, key)
             if key != ITEM and self._stays_constant(node, key, known, value):
                 kind = Const(value) if known is NEVER else known
+            elif key != ITEM and self._varies(known, value):
+                node_before = next((k for k in members(known) if k.key is type(value)), None)
+                kind = self._add_sample(value, type(value), node_before)
             else:
                 kind = self._describe(value, self.opened(known))
             if kind != known:
                 self.widen(node, key, kind)
+
+    def _varies(self, known: Kind, value: Object) -> bool:
+        """Whether it needs its stand-in, because another of its class has been in its place."""
+        return type(value) in WHEN_VARYING and any(
+            kind.cls is type(value) and not (isinstance(kind, Const) and self.is_same(kind, value))
+            for kind in members(known)
+        )
 
     def _stays_constant(self, node: Node, key: Hashable, known: Kind, value: Object) -> bool:
         if known is not NEVER and not (isinstance(known, Const) and self.is_same(known, value)):

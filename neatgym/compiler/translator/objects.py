@@ -26,6 +26,7 @@ from neatgym.compiler.translator.registry import (
     ORIGINALS,
     PER_EPISODE,
     STAND_INS,
+    WHEN_VARYING,
     F,
     class_attribute,
 )
@@ -83,7 +84,7 @@ def heap_class(value: Object) -> type | None:
     cls = type(value)
     if cls is np.ndarray:
         return cls if value.dtype in NUMBER_OF_DTYPE else None
-    if cls is list or cls in STAND_INS or is_plain_class(cls):
+    if cls is list or (cls in STAND_INS and cls not in WHEN_VARYING) or is_plain_class(cls):
         return ORIGINALS.get(cls, cls)
     return None
 

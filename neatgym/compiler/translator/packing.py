@@ -28,7 +28,7 @@ from neatgym.compiler.translator.kinds import (
     parts_of,
 )
 from neatgym.compiler.translator.layout import RAW, SEQUENCE, Layout, layout_of
-from neatgym.compiler.translator.registry import STAND_INS
+from neatgym.compiler.translator.registry import STAND_INS, WHEN_VARYING
 from neatgym.native.heap import WORD, fix_in_place, header
 
 _COMPARED_BYTES = 1024  # a constant up to this size is compared after every reset
@@ -251,7 +251,8 @@ class Packer:
             elif (parts := parts_of(value)) is not None:
                 keys = [(type(value), len(parts)), type(value)]
             else:
-                keys = [objects.heap_class(value), Const(value).key]
+                cls = type(value) if type(value) in WHEN_VARYING else objects.heap_class(value)
+                keys = [cls, Const(value).key]
             found = next((cases[key] for key in keys if key in cases), None)
             found = found or next(
                 (cases[t.key] for t in twins if self._kinds.is_same(t, value)), None

@@ -20,6 +20,7 @@ REPLACEMENTS: dict[Object, Replacement] = {}
 STAND_INS: dict[type, type] = {}
 ORIGINALS: dict[type, type] = {}
 PER_EPISODE: set[type] = set()
+WHEN_VARYING: set[type] = set()
 FOLDED: set[Callable] = set()
 OUTLINED: set[Callable] = set()
 
@@ -47,17 +48,21 @@ def primitive(*targets: Object, split: bool = True) -> Callable[[F], F]:
     return _register(targets, True, split)
 
 
-def stand_in(*originals: type, per_episode: bool = False) -> Callable[[C], C]:
+def stand_in(
+    *originals: type, per_episode: bool = False, when_varying: bool = False
+) -> Callable[[C], C]:
     """Let the decorated plain class take the place of a foreign one.
 
     Its static method `of` converts an instance, in Python. With `per_episode`, each episode gets
-    a copy of an instance even if that is a global.
+    a copy of an instance even if that is a global. With `when_varying`, it serves only an attribute
+    whose value differs between episodes, and all other instances stay constants.
     """
 
     def register(cls: C) -> C:
         ORIGINALS[cls] = originals[0]
         STAND_INS.update(dict.fromkeys(originals, cls))
         PER_EPISODE.update(originals if per_episode else ())
+        WHEN_VARYING.update(originals if when_varying else ())
         return cls
 
     return register

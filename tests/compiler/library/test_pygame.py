@@ -85,6 +85,16 @@ WALLS = pygame.mask.from_threshold(TRACK, "white", (1, 1, 1))
 CAR = pygame.Mask((2, 3), fill=True)
 
 
+def test_a_new_surface_has_its_size():
+    def make(width):
+        image = pygame.Surface((width, 4))
+        image.fill("red")
+        pygame.draw.circle(image, "blue", (2, 2), 2)
+        return tuple(image.get_rect(midtop=(9, 1))), image.get_width()
+
+    agree(make, (3,), (8,))
+
+
 def test_surfaces_and_masks():
     def look(x, y):
         colour = TRACK.get_at((x, y))

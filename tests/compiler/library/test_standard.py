@@ -1,6 +1,7 @@
 """`math` and the other modules of the standard library, against Python."""
 
 import bisect
+import datetime
 import functools
 import heapq
 import itertools
@@ -72,6 +73,20 @@ def heaps(items):
 @pytest.mark.parametrize("function", [iterators, heaps])
 def test_iterators_and_heaps(function):
     agree(function, *[([RNG.randrange(7) for _ in range(n)],) for n in range(2, 12)])
+
+
+def test_dates_and_durations():
+    def later(start, hours):
+        step = datetime.timedelta(hours=hours, minutes=30)
+        now = start + 3 * step - datetime.timedelta(1)
+        passed = now - start
+        return (
+            (now.year, now.month, now.day, now.hour, now.minute, now.weekday(), now >= start),
+            (passed.days, passed.seconds, passed.total_seconds(), passed / step, passed == step),
+        )
+
+    start = datetime.datetime(1999, 12, 31, 23)
+    agree(later, *[(start, RNG.randint(-40_000, 40_000) / 2) for _ in range(3000)])
 
 
 def test_statistics():

@@ -1,9 +1,10 @@
 """Lookups in constant pandas tables, against pandas."""
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from agreement import agree
+from agreement import agree, agree_env
 
 RNG = np.random.default_rng(0)
 PRICES = pd.DataFrame(
@@ -79,3 +80,39 @@ def derived(t):
 @pytest.mark.parametrize("function", [cells, rows, windows, text_and_times, statistics, derived])
 def test_it_agrees_with_pandas(function):
     agree(function, (5,), (9,), (12,), (29,), close=function in (statistics, derived))
+
+
+def test_labels_with_gaps_and_repeats():
+    gaps = PRICES[PRICES["volume"] % 3 != 1]
+    repeats = PRICES.set_index(PRICES["volume"] // 3)
+
+    def look(t):
+        return gaps.loc[t:12, "close"].values, repeats.loc[t, :].close.values, gaps["open"][t]
+
+    agree(look, (5,), (6,), (7,), (40,))
+
+
+class Episodic(gym.Env):
+    """Each episode has its own part of the table, and keeps its current row."""
+
+    observation_space = gym.spaces.Box(-np.inf, np.inf, (3,), np.float64)
+    action_space = gym.spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        first = self.np_random.integers(8, 22)
+        self.part = DATED.iloc[first : first + 8].reset_index(drop=True)
+        self.row = self.part[FEATURES].iloc[0]
+        self.t = 0
+        return np.zeros(3), {}
+
+    def step(self, action):
+        reward = self.row["close"] * (self.part.loc[self.t, "volume"] >> action)
+        self.t += 1
+        self.row = self.part[FEATURES].iloc[self.t]
+        observation = np.append(self.row.values, self.part.iloc[self.t]["volume"])
+        return observation, reward, self.t == len(self.part) - 1, False, {}
+
+
+def test_tables_that_differ_between_episodes():
+    agree_env(Episodic)
