@@ -30,14 +30,15 @@ class Call:
 
 def _run(call, numbers, function):
     call.result = (function(*call.arguments),)
-    _touch(call.result)
+    _touch(call, call.result)
 
 
-def _touch(value):
-    """Only what the code reads is stored."""
+def _touch(call, value):
+    """Only what the code reads is stored, and only what has an effect needs to compile."""
     if isinstance(value, (list, tuple)):
+        call.touched = True
         for item in value:
-            _touch(item)
+            _touch(call, item)
 
 
 class Translated:

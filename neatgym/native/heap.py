@@ -7,10 +7,11 @@ copied anywhere: its pointers to itself are byte offsets with the lowest bit set
 """
 
 import mmap
+import sys
 
 import numpy as np
 
-from neatgym.native.jit import helper, kernel
+from neatgym.native.jit import helper, inlined, kernel
 from neatgym.native.pointers import Pointer, at_address, pointer
 
 WORD = 8
@@ -18,8 +19,13 @@ MAX_STRIDE = 2**16 - 1
 SPACE_BYTES = 2**27  # each of a heap's two spaces; only the pages in use take memory
 _MIN_GARBAGE = 2**17  # bytes between two collections, which then stay in the processor's cache
 
-# The words that describe a heap. FUEL and DEPTH count down in loops and in recursion.
-TOP, LIMIT, BOTTOM, OTHER_BOTTOM, COLLECT_AT, FUEL, DEPTH, HEAP_WORDS = range(8)
+# The words that describe a heap. FUEL and DEPTH count down in loops and in recursion. Each time
+# FUEL runs out, TICKS counts down if the clock's SECOND has changed.
+TOP, LIMIT, BOTTOM, OTHER_BOTTOM, COLLECT_AT, FUEL, DEPTH, TICKS, SECOND, HEAP_WORDS = range(10)
+_FUEL = 4096
+_DEPTH = 900  # Python's own limit is 1000
+_TICKS = 4  # so a call ends after two to three seconds, and not for being suspended
+_TIME = "_time64" if sys.platform == "win32" else "time"
 
 # Translated code is optimised against the declaration, which lets LLVM remove blocks that never
 # outlive a call. The definition is linked in afterwards.
@@ -31,7 +37,26 @@ ALLOCATOR_ATTRIBUTES = (
     "nounwind",
     "willreturn",
 )
-ALLOCATOR = f"""
+REFUEL_ATTRIBUTES = ("cold", "memory(argmem: readwrite, inaccessiblemem: readwrite)", "nounwind")
+RUNTIME = f"""
+declare i64 @{_TIME}(ptr)
+define i1 @refuel(ptr %heap) cold nounwind {{
+  %fuel.at = getelementptr i64, ptr %heap, i64 {FUEL}
+  %ticks.at = getelementptr i64, ptr %heap, i64 {TICKS}
+  %second.at = getelementptr i64, ptr %heap, i64 {SECOND}
+  %now = call i64 @{_TIME}(ptr null)
+  %before = load i64, ptr %second.at
+  %has.changed = icmp ne i64 %now, %before
+  %tick = zext i1 %has.changed to i64
+  %ticks = load i64, ptr %ticks.at
+  %left = sub i64 %ticks, %tick
+  store i64 {_FUEL}, ptr %fuel.at
+  store i64 %left, ptr %ticks.at
+  store i64 %now, ptr %second.at
+  %goes.on = icmp sgt i64 %left, 0
+  ret i1 %goes.on
+}}
+
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 define ptr @allocate(ptr %heap, i64 %bytes, i64 %layout) alwaysinline nounwind {{
   %top = load ptr, ptr %heap
@@ -71,18 +96,27 @@ class Heap:
 
     def clear(self) -> None:
         bottom = self._memory.ctypes.data
-        self.words[:FUEL] = (
+        self.words[:SECOND] = (
             bottom,
             bottom + SPACE_BYTES,
             bottom,
             bottom + SPACE_BYTES,
             bottom + _MIN_GARBAGE,
+            _FUEL,
+            _DEPTH,
+            _TICKS,
         )
 
     def load(self, image: np.ndarray) -> int:
         """Empty the heap, copy an image into it, and return the address of its first block."""
         self.clear()
         return _load(self.words, image)
+
+
+@inlined
+def begin_call(heap: Pointer) -> None:
+    heap[DEPTH] = _DEPTH
+    heap[TICKS] = _TICKS
 
 
 @helper

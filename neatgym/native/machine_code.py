@@ -72,6 +72,10 @@ def _compile(source: str, late: str, machine: llvm.TargetMachine) -> bytes:
     passes.add_simplify_cfg_pass()
     passes.add_dead_store_elimination_pass()
     passes.run(module, llvm.create_pass_builder(machine, tuning))
+    for function in module.functions:  # a missing one would end the process
+        is_foreign = function.is_declaration and not function.name.startswith("llvm.")
+        if is_foreign and not llvm.address_of_symbol(function.name):
+            raise LookupError(f"the C library has no {function.name}")
     return machine.emit_object(module)
 
 

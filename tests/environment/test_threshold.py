@@ -86,7 +86,7 @@ def test_a_patched_constant_of_gymnasiums_is_played_and_has_no_threshold(monkeyp
     monkeypatch.setattr(acrobot.AcrobotEnv, "AVAIL_TORQUE", [0.0, 0.0, 0.0])
     trainer = Trainer("Acrobot-v1", {"population": {"size": 4}, "validation": {"test_episodes": 3}})
     result = trainer.train(steps=2000, progress=True)
-    assert (result.engine, result.target) == ("gymnasium", None)
+    assert (result.engine, result.target) == ("compiled", None)
     assert np.array_equal(result.test.returns, [-500] * 3)
     assert not result.champion.env.rebuildable
     assert "its code is changed" in capsys.readouterr().err

@@ -1,15 +1,17 @@
 """Python's built-in functions, and the module `operator`."""
 
 import operator
+import types
 from collections.abc import Iterator
 
 import numpy as np
 
 from neatgym.compiler.translator.kinds import Missing, Object
 from neatgym.compiler.translator.primitives import cast, fused_multiply_add, unsupported
-from neatgym.compiler.translator.registry import shim
+from neatgym.compiler.translator.registry import shim, stand_in
 
 NOT_GIVEN = Missing.NOT_GIVEN
+_ASCII = "".join(map(chr, range(128)))
 _EXACT_DIGITS = 22  # a float64 holds the powers of ten up to here
 
 
@@ -56,15 +58,44 @@ def _reversed(items: Object) -> Iterator:
         yield items[index]
 
 
+@stand_in(type(iter([])), type(iter(())))
+class _Cursor:
+    """An iterator that can be kept, and taken from in several places."""
+
+    def __init__(self, items: Object) -> None:
+        self._items = items
+        self._taken = 0
+
+    @staticmethod
+    def of(real: Object) -> "_Cursor":
+        _, (items,), *taken = real.__reduce__()
+        cursor = _Cursor(items)
+        cursor._taken = sum(taken)
+        return cursor
+
+    def __next__(self) -> Object:
+        if self._taken >= len(self._items):
+            raise StopIteration
+        self._taken += 1
+        return self._items[self._taken - 1]
+
+    def __iter__(self) -> Iterator:
+        while self._taken < len(self._items):
+            yield self.__next__()
+
+
 @shim(iter)
-def _iter(iterable: Object) -> Iterator:
-    yield from iterable
+def _iter(iterable: Object) -> Object:
+    return _Cursor(iterable) if isinstance(iterable, (list, tuple)) else (item for item in iterable)
 
 
 @shim(next, split=False)
 def _next(iterator: Object, default: Object = NOT_GIVEN) -> Object:
-    if hasattr(iterator, "__next__") and not hasattr(iterator, "gi_code"):
-        unsupported("an iterator that lasts from step to step", "Use a list and an index")
+    if not isinstance(iterator, types.GeneratorType):
+        try:
+            return iterator.__next__()
+        except StopIteration:
+            iterator = ()
     for item in iterator:
         return item
     if default is NOT_GIVEN:
@@ -166,6 +197,10 @@ def _round(number: Object, ndigits: int | None = None) -> Object:
         return (
             int(np.rint(float(number))) if isinstance(number, (float, np.floating)) else int(number)
         )
+    if -_EXACT_DIGITS <= ndigits < 0:
+        unit = 10**-ndigits
+        whole, rest = divmod(number, unit)
+        return (whole + (2 * rest > unit or (2 * rest == unit and whole % 2 == 1))) * unit
     if not 0 <= ndigits <= _EXACT_DIGITS:
         unsupported("round with this number of digits")
     scale = 10.0**ndigits
@@ -187,6 +222,18 @@ def _round(number: Object, ndigits: int | None = None) -> Object:
 @shim(float.is_integer, np.float32.is_integer, np.float64.is_integer)
 def _is_integer(number: float) -> bool:
     return bool(np.floor(number) == number and np.isfinite(number))
+
+
+@shim(chr)
+def _character(code: int) -> str:
+    if not 0 <= code < len(_ASCII):
+        unsupported("chr beyond ASCII")
+    return _ASCII[code]
+
+
+@shim(dict.fromkeys)
+def _from_keys(keys: Object, value: Object = None) -> dict:
+    return {key: value for key in keys}  # noqa: C420
 
 
 @shim(int.bit_length)

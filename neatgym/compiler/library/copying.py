@@ -75,6 +75,11 @@ def _replace_fields(value: Object, /, **changes: Object) -> Object:
     return type(value)(*_chosen(value, value._fields, changes))
 
 
+@shim(collections.namedtuple("Any", "")._make.__code__)  # type: ignore[attr-defined]
+def _from_items(cls: Object, items: Object) -> Object:
+    return cls(*items)
+
+
 @shim(dataclasses.astuple)
 def _as_tuple(value: Object) -> tuple:
     return copy.deepcopy(_chosen(value, _field_names(type(value)), {}))

@@ -16,6 +16,8 @@ from neatgym.compiler.translator import (
     unions,
 )
 from neatgym.compiler.translator.kinds import (
+    CODE_OF_DTYPE,
+    ELEMENT_OF_DTYPE,
     FALSE,
     INT,
     ITEM,
@@ -59,7 +61,7 @@ if TYPE_CHECKING:
 
 
 def new_array(e: "Emitter", shape: Sequence[Index], dtype: np.dtype) -> View:
-    if dtype not in NUMBER_OF_DTYPE:
+    if dtype not in ELEMENT_OF_DTYPE:
         raise e.unsupported(
             f"makes an array of dtype {dtype}", "Use an array of numbers, or a list"
         )
@@ -90,11 +92,34 @@ def copy_into(e: "Emitter", target: View, source: View) -> None:
     while len(source.shape) > len(target.shape):
         e.check(compare(e, source.shape[0], "==", 1), ValueError)
         source = source.part([0])
+    if target.kind.dtype == source.kind.dtype:
+        target, source = target.as_numbers(), source.as_numbers()
+    elif {target.kind.dtype, source.kind.dtype} & CODE_OF_DTYPE.keys():
+        raise e.unsupported("converts between characters and numbers")
     source = source.broadcast_to(target.shape)
     kind = NUMBER_OF_DTYPE[target.kind.dtype]
     each_index(
         e, target.shape, lambda at: target.store(at, numbers.converted(e, source.load(at), kind))
     )
+
+
+def as_code(e: "Emitter", character: Value, dtype: np.dtype, is_stored: bool) -> Value:
+    """The number that an array of characters has for it. A longer string is cut if it is stored."""
+
+    def on_one(case: Value) -> Value:
+        if case.kind.cls is np.ndarray:
+            view = view_of(e, case)
+            if view.kind.dtype == dtype:
+                return view.as_numbers().as_value(view.kind.contiguous)
+        if not (case.is_const and isinstance(case.value, str | bytes)):
+            raise e.unsupported(f"mixes characters and a {describe(case.kind)} in an array")
+        cell = np.array(case.value, dtype)
+        if is_stored:
+            e.kinds.characters(dtype, [cell.item()])
+        fits = is_stored or cell.item() == case.value
+        return const(np.int64(cell.view(CODE_OF_DTYPE[dtype].dtype) if fits else -1))
+
+    return unions.split(e, [character], on_one)
 
 
 def copied(e: "Emitter", source: View, dtype: np.dtype | None = None) -> View:

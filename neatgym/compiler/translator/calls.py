@@ -44,7 +44,12 @@ from neatgym.compiler.translator.registry import (
     class_attribute,
     replacement_for,
 )
-from neatgym.compiler.translator.stops import GENERAL_ADVICE, Unsupported
+from neatgym.compiler.translator.stops import (
+    EFFECT_ADVICE,
+    GENERAL_ADVICE,
+    TEXT_ADVICE,
+    Unsupported,
+)
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
@@ -53,7 +58,8 @@ Keywords = Mapping[str, Value]
 NO_KEYWORDS: Keywords = types.MappingProxyType({})
 _MAX_SPLIT = 16  # constants in a union, beyond which a shim gets them together
 _MAX_FOLDED_CASES = 128  # combinations of strings and the like that a pure call is tried on
-_EFFECT_ADVICE = "If training can do without it, move it to render or put it behind an option"
+_PUBLIC_NAMES = {"posix": "os", "nt": "os", "genericpath": "os.path", "posixpath": "os.path"}
+_ONLY_IN_PYTHON = (str, repr, format, str.format, str.__mod__, str.__mul__)
 
 
 def call(
@@ -111,6 +117,7 @@ def call_helper(e: "Emitter", function: Object, *arguments: Value) -> Value:
 def name_of(function: Object) -> str:
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", None)
     package = package_of(getattr(function, "__module__", None) or "builtins").lstrip("_")
+    package = _PUBLIC_NAMES.get(package, package)
     if name is None:
         return f"a {type(function).__name__}"
     is_bare = "." not in name and package not in ("builtins", "main__", "io")
@@ -175,11 +182,7 @@ def _cannot_call(
 ) -> Unsupported:
     """The first cause is the one to report."""
     earlier = next((value.kind for value in given if isinstance(value.kind, Opaque)), None)
-    if earlier:
-        return e.needs(earlier)
-    is_on_numbers = all(value.is_const or value.kind.cls is int for value in given)
-    stop = e.for_want_of_a_constant if is_on_numbers else e.stop
-    return Unsupported(stop(f"calls {name}", advice))
+    return e.needs(earlier) if earlier else e.unsupported(f"calls {name}", advice)
 
 
 def _emit_call(
@@ -192,6 +195,22 @@ def _emit_call(
     given = (*arguments, *keywords.values())
     if replacement is not None:
         return _call_replacement(e, function, replacement, arguments, keywords)
+    takes_numbers = all(value.is_const or value.kind.cls in (int, np.int64) for value in arguments)
+    if any(function is known for known in _ONLY_IN_PYTHON) and takes_numbers and not keywords:
+        return folding.for_small_numbers(
+            e, function, arguments, f"calls {name_of(function)}", TEXT_ADVICE
+        )
+    if purity.is_clock(function):
+        return Value(
+            Opaque(
+                e.stop(
+                    f"depends on {name_of(function)}",
+                    GENERAL_ADVICE
+                    if name_of(function) in ("id", "vars")
+                    else "Count steps instead",
+                )
+            )
+        )
     if isinstance(function, np.ufunc):
         return ufuncs.call(e, function, arguments, keywords)
     if isinstance(function, type):
@@ -215,12 +234,9 @@ def _emit_call(
     inner = function.__wrapped__ if hasattr(function, "cache_info") else inner
     if inner is not None:
         return call(e, const(inner), arguments, keywords)
-    if any(function is clock for clock in purity.CLOCKS):
-        stop = e.stop(f"depends on {name_of(function)}", "Count steps instead")
-        return Value(Opaque(stop))
     if purity.is_pure(function):
         raise _cannot_call(e, name_of(function), given)
-    raise e.unsupported(f"calls {name_of(function)}", _EFFECT_ADVICE)
+    raise e.unsupported(f"calls {name_of(function)}", EFFECT_ADVICE)
 
 
 def _call_replacement(
@@ -262,7 +278,9 @@ def _member_with_value(cls: Object, value: Object) -> Object:
 
 
 def _construct(e: "Emitter", cls: type, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    if issubclass(cls, enum.Enum) and not issubclass(cls, enum.Flag):
+    if issubclass(cls, enum.Flag):
+        return folding.for_small_numbers(e, cls, arguments, f"calls {cls.__name__}", GENERAL_ADVICE)
+    if issubclass(cls, enum.Enum):
         return call_helper(e, _member_with_value, const(cls), *arguments)
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
         defaults = {name: const(value) for name, value in cls._field_defaults.items()}  # type: ignore[attr-defined]
@@ -273,7 +291,9 @@ def _construct(e: "Emitter", cls: type, arguments: Sequence[Value], keywords: Ke
     cls = ORIGINALS.get(cls, cls)
     has_own_new = cls not in STAND_INS and cls.__new__ not in _PLAIN_CONSTRUCTORS
     if has_own_new or not (cls in STAND_INS or objects.is_plain_class(cls)):
-        raise _cannot_call(e, name_of(cls), arguments)
+        raise _cannot_call(
+            e, name_of(cls), arguments, GENERAL_ADVICE if purity.is_pure(cls) else EFFECT_ADVICE
+        )
     made = memory.new_instance(e, cls, () if cls is dict else None)
     if cls is types.SimpleNamespace:
         for name, value in keywords.items():

@@ -11,6 +11,7 @@ from llvmlite import ir
 from neatgym.compiler.translator import unions
 from neatgym.compiler.translator.inference import Inference
 from neatgym.compiler.translator.kinds import (
+    BIT,
     INT,
     NEVER,
     NONE,
@@ -29,7 +30,7 @@ from neatgym.compiler.translator.stops import (
     Unreachable,
     Unsupported,
 )
-from neatgym.native.heap import FUEL
+from neatgym.native.heap import FUEL, REFUEL_ATTRIBUTES
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.frames import Frame
@@ -77,6 +78,7 @@ class Memory:
     loops: dict[int, dict[Hashable, Kind]] = field(default_factory=dict)
     rolled: set[Hashable] = field(default_factory=set)  # loops that are too large to unroll
     unrolled: set[int] = field(default_factory=set)  # those that have to be, all the same
+    enumerated: set[Stop] = field(default_factory=set)  # at which small numbers are tried in turn
     folds: dict[Hashable, Object] = field(default_factory=dict)
     maybe_unset: dict[tuple, None] = field(default_factory=dict)
     inlined: set[Hashable] = field(default_factory=set)
@@ -197,20 +199,25 @@ class Emitter:
         return self.function.exit(self.stops.setdefault(stop, len(self.stops) + 1))
 
     def for_want_of_a_constant(self, what: str, advice: str = GENERAL_ADVICE) -> Stop:
-        """A stop that, if it turns out to matter, has the loops around it unrolled."""
+        """A stop that, if it turns out to matter, has the loops around it unrolled, and if that
+        does not help, is `enumerated`.
+        """
         stop = self.stop(what, advice)
         self.needs_constants.setdefault(stop, set()).update(self.rolled)
         return stop
 
     def give_up(self, stop: Stop) -> None:
         """End the path here."""
-        for fallback in self.fallbacks if stop.advice else ():
+        for fallback in self.fallbacks if stop.advice and not stop.is_effect else ():
             if fallback.is_harmless():
                 fallback.on_failure(Value(Opaque(stop)))
                 self.jump(fallback.target, Value(Opaque(stop)))
                 return
         if loops := self.needs_constants.get(stop, set()) - self.memory.unrolled:
             self.memory.unrolled |= loops
+            self.kinds.changed = True
+        elif stop in self.needs_constants and stop not in self.memory.enumerated:
+            self.memory.enumerated.add(stop)
             self.kinds.changed = True
         if stop.advice or not (self.obstacle and self.obstacle.advice):
             self.obstacle = stop
@@ -248,11 +255,24 @@ class Emitter:
     def heap_word(self, index: int) -> Word:
         return self.builder.gep(self.function.heap, [INT(index)], source_etype=INT)
 
-    def count_down(self, index: int = FUEL, amount: int = 1) -> None:
+    def count_down(self, index: int, amount: int = 1) -> Word:
+        """Whether a counter of the heap is still above zero."""
         address = self.heap_word(index)
         left = self.builder.sub(self.builder.load(address, typ=INT), INT(amount))
         self.builder.store(left, address)
-        self.check(self.builder.icmp_signed(">", left, INT(0)), ENDLESS)
+        return self.builder.icmp_signed(">", left, INT(0))
+
+    def use_fuel(self) -> None:
+        """For each round of a loop that may be endless."""
+        builder = self.builder
+        empty = builder.append_basic_block()
+        self.leave_unless(self.count_down(FUEL), empty)
+        refuel = self.declared("refuel", BIT, [POINTER], *REFUEL_ATTRIBUTES)
+        refuel.args[0].add_attribute("captures(none)")
+        slowly = ir.IRBuilder(empty)
+        slowly.cbranch(
+            slowly.call(refuel, [self.function.heap]), builder.block, self.exit_for(ENDLESS)
+        )
 
     def link(self, key: Hashable, address: Callable[[], int], word: ir.Type = POINTER) -> Word:
         """An address that is only asked for once the last pass is over."""
@@ -438,7 +458,7 @@ class Emitter:
                 try:
                     return emit()
                 except Unsupported as error:
-                    if not fallback.is_harmless():
+                    if error.stop.is_effect or not fallback.is_harmless():
                         raise
                     self.give_up(error.stop)
                     raise Unreachable from None

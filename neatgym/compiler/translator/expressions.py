@@ -5,6 +5,8 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from neatgym.compiler.translator import (
     attributes,
     calls,
@@ -13,10 +15,10 @@ from neatgym.compiler.translator import (
     functions,
     iteration,
     mappings,
-    memory,
     narrowing,
     operators,
     purity,
+    spreading,
     statements,
     unions,
 )
@@ -164,21 +166,7 @@ def _display(e: "Emitter", node: ast.List | ast.Tuple) -> Value:
     starred = [isinstance(part, ast.Starred) for part in node.elts]
     parts = [evaluate(e, part.value if star else part) for part, star in zip(node.elts, starred)]  # type: ignore[attr-defined]
     cls = list if isinstance(node, ast.List) else tuple
-    if all(iteration.known_length(part) is not None for part, star in zip(parts, starred) if star):
-        rows = (
-            iteration.known_items(e, part) if star else [part] for part, star in zip(parts, starred)
-        )
-        items = [item for row in rows for item in row]
-        if cls is tuple:
-            return make_tuple(items)
-        return (items and folding.fold(e, list, [make_tuple(items)])) or memory.new_list(e, items)
-
-    def run(body: iteration.Body) -> None:
-        for index, (part, star) in enumerate(zip(parts, starred)):
-            with e.at(index):
-                iteration.iterate(e, part if star else make_tuple([part]), body)
-
-    return iteration.collect(e, run, cls)
+    return spreading.display(e, list(zip(parts, starred)), cls)
 
 
 def _set(e: "Emitter", node: ast.Set) -> Value:
@@ -196,8 +184,8 @@ def _dict(e: "Emitter", node: ast.Dict) -> Value:
     return mappings.display(e, pairs)
 
 
-def _comprehension(e: "Emitter", node: Any) -> tuple[Callable[[iteration.Body], None], int | None]:
-    """A function that emits its loops, and its length if that is known."""
+def _comprehension(e: "Emitter", node: Any) -> tuple[Callable[[iteration.Body], None], Value]:
+    """A function that emits its loops, and what the first of them goes over."""
     first = evaluate_for_reading(e, node.generators[0].iter)
     frame = e.frame.inner(node, e.site)
 
@@ -228,13 +216,17 @@ def _comprehension(e: "Emitter", node: Any) -> tuple[Callable[[iteration.Body], 
             loop(0, body)
         frame.close(e)
 
-    is_plain = len(node.generators) == 1 and not node.generators[0].ifs
-    return run, iteration.known_length(first) if is_plain else None
+    return run, first
 
 
 def _list_comprehension(e: "Emitter", node: ast.ListComp) -> Value:
-    run, length = _comprehension(e, node)
-    return iteration.collect(e, run, list, length)
+    run, first = _comprehension(e, node)
+    if first.is_const and first.kind.cls not in (range, np.ndarray):  # it may pick names, say
+        items = iteration.counted_items(e, run, only_constants=True)
+        if items is not None:
+            return spreading.display(e, [(item, False) for item in items], list)
+    is_plain = len(node.generators) == 1 and not node.generators[0].ifs
+    return iteration.collect(e, run, list, iteration.known_length(first) if is_plain else None)
 
 
 def _generator(e: "Emitter", node: ast.expr) -> Value:
@@ -263,9 +255,9 @@ def _formatted(e: "Emitter", node: ast.FormattedValue) -> Value:
     form = evaluate(e, node.format_spec) if node.format_spec else const("")
 
     def on_one(case: Value) -> Value:
-        text = folding.fold(e, _format, [case, const(node.conversion), form])
-        return text or Value(
-            Opaque(e.for_want_of_a_constant("builds a string from a number", TEXT_ADVICE))
+        what = "builds a string from a number"
+        return folding.for_small_numbers(
+            e, _format, [case, const(node.conversion), form], what, TEXT_ADVICE
         )
 
     is_few = not isinstance(value.kind, Union) or len(value.kind.members) <= 16
@@ -290,29 +282,30 @@ def _call(e: "Emitter", node: Any) -> Value:
     function = receiver.value if receiver.is_const and not name else None
     if function is super and not node.args:
         return _super(e)
-    is_numpy = str(getattr(function, "__module__", "")).startswith("numpy")
-    only_reads = is_numpy or any(function is known for known in _READ_ONLY)
-    arguments = []
-    for part in node.args:
-        if isinstance(part, ast.Starred):
-            arguments += iteration.known_items(e, evaluate(e, part.value))
-        else:
-            arguments.append(
-                evaluate_for_reading(e, part, is_numpy) if only_reads else evaluate(e, part)
-            )
+    arguments = [_argument(e, node, part, function) for part in node.args]
     keywords: dict[str, Value] = {}
     for keyword in node.keywords:
         value = evaluate(e, keyword.value)
         keywords |= {keyword.arg: value} if keyword.arg else mappings.as_keywords(e, value)
-    if not name:
-        return calls.call(e, receiver, arguments, keywords)
-    if (
-        name == "update"
-        and isinstance(receiver.kind, Opaque)
-        and isinstance(node.func.value, ast.Name)
-    ):  # type: ignore[attr-defined]
+    if name == "update" and isinstance(receiver.kind, Opaque) and type(node.func.value) is ast.Name:
         return NONE  # an `info` that did not compile
-    return calls.call_method(e, receiver, name, arguments, keywords)
+
+    def emit(given: Sequence[Value]) -> Value:
+        if name:
+            return calls.call_method(e, receiver, name, given, keywords)
+        return calls.call(e, receiver, given, keywords)
+
+    starred = [isinstance(part, ast.Starred) for part in node.args]
+    return spreading.call(e, function, list(zip(arguments, starred)), keywords, emit)
+
+
+def _argument(e: "Emitter", call: ast.Call, node: ast.expr, function: object) -> Value:
+    if isinstance(node, ast.Starred):
+        return evaluate(e, node.value)
+    if str(getattr(function, "__module__", "")).startswith("numpy"):
+        return evaluate_for_reading(e, node, nested=True)
+    is_read = len(call.args) == 1 and any(function is known for known in _READ_ONLY)
+    return evaluate_for_reading(e, node) if is_read else evaluate(e, node)
 
 
 def _named(e: "Emitter", node: ast.NamedExpr) -> Value:

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neatgym.compiler.translator import iteration, objects, purity
-from neatgym.compiler.translator.kinds import Const, Object, Value, const, number_kind
+from neatgym.compiler.translator.kinds import INT, Const, Object, Opaque, Value, const, number_kind
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
 
 _MAX_ITERATED = 100_000
+_SMALL = range(-1, 65)
 _CALLABLES = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
 # Code nearly always writes to what these make.
 _FRESH = (np.zeros, np.ones, np.empty, np.full, np.zeros_like, np.ones_like, np.empty_like)
@@ -79,3 +80,34 @@ def fold(
         return iteration.iterator(e, lambda body: iteration.iterate(e, items, body))
     is_simple = number_kind(result) is not None or objects.is_symbol(result)
     return const(result) if is_simple or e.kinds.is_frozen(result) else None
+
+
+def for_small_numbers(
+    e: "Emitter", function: Callable, arguments: Sequence[Value], what: str, advice: str
+) -> Value:
+    """A pure call that only Python can make. If its result matters, it is made for each small
+    value of its one varying argument. Otherwise, and for any other value, it is opaque.
+    """
+    if (result := fold(e, function, arguments)) is not None:
+        return result
+    varying = [index for index, value in enumerate(arguments) if not value.is_const]
+    if not all(arguments[index].kind.cls in (int, np.int64) for index in varying):
+        return Value(Opaque(e.stop(what, advice)))
+    stop = e.for_want_of_a_constant(what, advice)
+    if stop not in e.memory.enumerated or len(varying) != 1:
+        return Value(Opaque(stop))
+    (at,) = varying
+
+    def case(number: int) -> Value:
+        given = [*arguments[:at], const(arguments[at].kind.cls(number)), *arguments[at + 1 :]]
+        return fold(e, function, given) or Value(Opaque(stop))
+
+    blocks = [e.builder.append_basic_block() for _ in range(len(_SMALL) + 1)]
+    switch = e.builder.switch(arguments[at].word, blocks[-1])
+    for number, block in zip(_SMALL, blocks):
+        switch.add_case(INT(number), block)
+    paths: list = [
+        *(functools.partial(case, number) for number in _SMALL),
+        lambda: Value(Opaque(stop)),
+    ]
+    return e.fork(list(zip(blocks, paths)))

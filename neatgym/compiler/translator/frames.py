@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from neatgym.compiler.translator import memory, objects, unions
 from neatgym.compiler.translator.kinds import UNSET, Missing, Object, Value, cell_contents, const
-from neatgym.compiler.translator.source import Scope, scope_of
+from neatgym.compiler.translator.source import COMPREHENSIONS, Scope, scope_of
 from neatgym.compiler.translator.stops import OUTSIDE_ADVICE
 
 if TYPE_CHECKING:
@@ -52,6 +52,22 @@ class Frame:
         while frame is not None and name not in frame.scope.names and name not in frame.cells:
             frame = None if name in frame.scope.globals else frame.parent
         return frame
+
+    def may_change(self, name: str) -> bool:
+        """Whether a variable is assigned more than once, as far as the syntax shows."""
+        owner = self.owner(name)
+        stores = [
+            part
+            for part in (ast.walk(owner.node) if owner else ())
+            if (getattr(part, "arg", None) == name and isinstance(part, ast.arg))
+            or (
+                isinstance(part, ast.Name)
+                and part.id == name
+                and not isinstance(part.ctx, ast.Load)
+            )
+        ]
+        is_repeated = owner is not None and (owner.loops or isinstance(owner.node, COMPREHENSIONS))
+        return len(stores) > 1 or bool(is_repeated and not isinstance(stores[0], ast.arg))
 
     def key(self, name: str) -> Hashable:
         return (self.owner(name) or self).site, name

@@ -19,6 +19,7 @@ from neatgym.common.introspection import package_of
 from neatgym.compiler.translator import (
     emitter,
     expressions,
+    frames,
     iteration,
     memory,
     objects,
@@ -36,12 +37,16 @@ from neatgym.compiler.translator.kinds import (
     Const,
     Inlined,
     Kind,
+    Missing,
+    Node,
+    Object,
     Value,
     const,
     is_inlined,
     is_number,
     items_of,
     make_tuple,
+    template_of,
 )
 from neatgym.compiler.translator.registry import OUTLINED
 from neatgym.compiler.translator.stops import Stop, Unreachable, Unsupported
@@ -137,13 +142,20 @@ def call_function(
     return _invoke(e, frame, _bind(e, node, given, named, defaults) | dict(zip(frame.cells, cells)))
 
 
+def _like(value: Value) -> Object:
+    """A live object that it may be, or else its class."""
+    if isinstance(value.kind, Node):
+        return next(iter(value.kind.root.samples.values()), value.kind.cls)
+    return value.value if value.is_const else Missing.UNSET
+
+
 def _is_harmless(frame: Frame, arguments: Sequence[Value]) -> bool:
     if frame.is_library or frame.parent or frame.scope.is_generator:
         return False
     if any(is_inlined(value.kind) for value in arguments):
         return False
     test = purity.Harmless(
-        frame.node, frame.outer_value, arguments[0].kind.cls if arguments else None
+        frame.node, frame.outer_value, _like(arguments[0] if arguments else UNSET)
     )
     return all(map(test.holds_for, purity.body_of(frame.node)))
 
@@ -151,16 +163,17 @@ def _is_harmless(frame: Frame, arguments: Sequence[Value]) -> bool:
 def harmless_here(e: "Emitter") -> Callable[[], purity.Harmless]:
     """Makes the test for code in the current function, when it is needed."""
     frame = e.frame
-    receiver = e.variables.get(frame.key("self"), NONE).kind.cls
+    receiver = e.variables.get(frame.key("self"), UNSET)
     while frame.parent is not None:
         frame = frame.parent
-    return lambda: purity.Harmless(frame.node, frame.outer_value, receiver)
+    return lambda: purity.Harmless(frame.node, frame.outer_value, _like(receiver))
 
 
 def closure(e: "Emitter", node: source.Definition) -> Value:
     """A lambda or a function within a function."""
     parent = e.frame
-    defaults = _named_defaults(node, [expressions.evaluate(e, part) for part in node.args.defaults])
+    given_defaults = [expressions.evaluate(e, part) for part in node.args.defaults]
+    defaults = _named_defaults(node, given_defaults)
     for argument, part in zip(node.args.kwonlyargs, node.args.kw_defaults):
         defaults |= {argument.arg: expressions.evaluate(e, part)} if part else {}
 
@@ -169,9 +182,28 @@ def closure(e: "Emitter", node: source.Definition) -> Value:
             e, parent.inner(node, e.subsite(node)), _bind(e, node, given, named, defaults)
         )
 
+    def stored() -> Value | None:
+        """With the values of its cells, if they cannot change afterwards."""
+        code = source.inner_code(parent.function.__code__, node)
+        if (
+            code is None
+            or node.args.kwonlyargs
+            or any(parent.may_change(name) for name in code.co_freevars)
+        ):
+            return None
+        with e.changed(frame=parent):
+            cells = [frames.load_name(e, name) for name in code.co_freevars]
+        template = const(template_of(code, parent.function.__globals__))
+        return make_tuple([template, make_tuple(given_defaults), *cells], types.FunctionType)
+
     test = harmless_here(e)
     return Value(
-        Inlined(types.FunctionType, emit, lambda: all(map(test().holds_for, purity.body_of(node))))
+        Inlined(
+            types.FunctionType,
+            emit,
+            lambda: all(map(test().holds_for, purity.body_of(node))),
+            stored,
+        )
     )
 
 
@@ -287,8 +319,8 @@ def _call_outlined(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
     out = e.scratch(size)
     words = [word for value in values for word in value.words]
     if not callee.is_finished:
-        e.count_down(DEPTH)
-        e.count_down()
+        e.check(e.count_down(DEPTH), RecursionError)
+        e.use_fuel()
     status = e.builder.call(callee.code, [own.heap, own.links, own.root, out, *words])
     if not callee.is_finished:
         e.count_down(DEPTH, -1)

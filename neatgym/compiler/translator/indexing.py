@@ -11,12 +11,14 @@ from neatgym.compiler.translator import (
     iteration,
     memory,
     numbers,
+    objects,
     operators,
     primitives,
     sequences,
     unions,
 )
 from neatgym.compiler.translator.kinds import (
+    CODE_OF_DTYPE,
     NONE,
     NUMBER_OF_DTYPE,
     Array,
@@ -82,7 +84,7 @@ def _select(e: "Emitter", view: View, parts: list[Value]) -> tuple[View, bool]:
 
 @primitive(np.ndarray.__getitem__)
 def _get(e: "Emitter", array: Value, key: Value) -> Value:
-    if array.is_const and array.value.dtype.kind in "USO":
+    if array.is_const and array.value.dtype.kind in "USO" and not objects.heap_class(array.value):
         return calls.call_helper(e, primitives.get_from_objects, array, key)
     view = arrays.view_of(e, array)
 
@@ -100,6 +102,9 @@ def _get(e: "Emitter", array: Value, key: Value) -> Value:
 def assign(e: "Emitter", target: View, value: Value) -> None:
     memory.prepare_write(e, target.kind.buffer, target.block)
     value = operators.plain_number(value)
+    if target.kind.dtype in CODE_OF_DTYPE:
+        value = arrays.as_code(e, value, target.kind.dtype, is_stored=True)
+        target = target.as_numbers()
     if is_number(value.kind):
         word = numbers.converted(e, value, NUMBER_OF_DTYPE[target.kind.dtype], checked=True)
         each_index(e, target.shape, lambda at: target.store(at, word))

@@ -1,13 +1,17 @@
 """The kinds of all that is on the heap. They come from live objects and from the code's stores."""
 
+import datetime
 import enum
 import itertools
-from collections.abc import Hashable, Iterable
+import types
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
 from neatgym.compiler.translator import objects
 from neatgym.compiler.translator.kinds import (
+    CODE_OF_DTYPE,
+    FIRST_CHARACTER_TAG,
     ITEM,
     NEVER,
     NUMBER_TAGS,
@@ -36,8 +40,13 @@ MAX_RECORD = 48  # keys; a larger dict is a hash table
 UNDECIDED = "undecided"  # the form of a list that is still being built
 _MAX_TUPLE_LENGTHS = 3  # in one union, before they become one tuple on the heap
 _COLLECTIONS = (list, dict, set, frozenset)
+_FEW_AT_A_TIME = (
+    types.FunctionType,
+    datetime.date,
+    datetime.timedelta,
+)  # but not new in each reset
 _MAX_FOREIGN = 8  # objects of one foreign class in one slot
-_MAX_SYMBOLS = 2000
+MAX_SYMBOLS = 256  # strings and the like in one slot
 _SMALL_TABLE = 64  # items; a larger one is shared if it can be, even if reset assigns it
 _CHECKED_ALWAYS = 2**15  # bytes of a constant; a larger one is compared after a few resets only
 STORED_CLOSURE = Opaque(
@@ -83,6 +92,8 @@ class Inference:
 
     def tag(self, kind: Kind) -> int:
         """The number that stands for it in any union. Zeroed memory reads as UNSET."""
+        if isinstance(kind, Const) and kind.cls in FIRST_CHARACTER_TAG and len(kind.value) < 2:
+            return FIRST_CHARACTER_TAG[kind.cls] + (ord(kind.value) if kind.value else 0)
         return self._tags.setdefault(kind.key, len(self._tags))
 
     def node_at(self, site: Hashable, cls: type, form: Hashable = None) -> Node:
@@ -92,6 +103,13 @@ class Inference:
         node = self._made_at[site, cls].root
         self.allow_form(node, form)
         return node
+
+    def characters(self, dtype: np.dtype, more: Iterable[str | bytes] = ()) -> Kind:
+        """Those that any array of this dtype may hold."""
+        node = self.node_at("characters", dtype.type)
+        for character in (dtype.type().item(), *more):
+            kind = self.widen(node, ITEM, Const(character))
+        return kind
 
     def is_made_by_code(self, node: Node) -> bool:
         return node in self._made_at.values()
@@ -219,6 +237,8 @@ class Inference:
             return Tuple(tuple(map(self._describe, parts, hints)), type(value))
         cls = None if objects.is_symbol(value) else objects.heap_class(value)
         if cls is np.ndarray:
+            if value.dtype in CODE_OF_DTYPE:
+                self.characters(value.dtype, np.unique(value).tolist())
             hint = alike.get((value.dtype, value.ndim))
             buffer = self._add_sample(objects.owner(value), cls, hint and hint.buffer)
             return Array(value.dtype, value.shape, value.flags.c_contiguous, buffer)
@@ -231,7 +251,8 @@ class Inference:
             twin := next((kind for kind in peers if self.is_same(kind, value)), None)
         ):
             return twin
-        if len(peers) < (_MAX_SYMBOLS if objects.is_symbol(value) else _MAX_FOREIGN):
+        is_value = objects.is_symbol(value) or isinstance(value, _FEW_AT_A_TIME)
+        if len(peers) < (MAX_SYMBOLS if is_value else _MAX_FOREIGN):
             return Const(value)
         what = f"needs a {type(value).__name__} that differs from one episode to the next"
         return Opaque(Stop(what, GENERAL_ADVICE))
@@ -317,8 +338,10 @@ class Inference:
             return
         values: Iterable[Object]
         if key == ITEM:
-            numbers = {type(item): item for item in sample if number_kind(item)}
-            values = [*numbers.values(), *(item for item in sample if not number_kind(item))]
+            values, has_too_many = representatives(sample)
+            if has_too_many:
+                what = f"needs one of more than {MAX_SYMBOLS} strings or foreign objects"
+                self.widen(node, key, Opaque(Stop(what, "Keep what it needs of them in an array")))
         else:
             values = [read_slot(sample if node.is_record else self.stand_in_for(sample), key)]
         for value in values:
@@ -407,6 +430,26 @@ class Inference:
         if isinstance(kind, Tuple):
             return Tuple(tuple(map(self._thawed, kind.items)), kind.cls)
         return Union(tuple(map(self._thawed, kind.members))) if isinstance(kind, Union) else kind
+
+
+def representatives(items: Sequence[Object]) -> tuple[list[Object], bool]:
+    """Those that may differ in kind, and whether constants were left out for their number."""
+    by_class = dict(zip(map(type, items), items))
+    numbers = [item for item in by_class.values() if number_kind(item)]
+    if len(numbers) == len(by_class):
+        return numbers, False
+    constants: dict[Const, Object] = {}
+    others: dict[Hashable, Object] = {}
+    for item in items:
+        parts = parts_of(item)
+        if parts is not None and all(map(number_kind, parts)):
+            others[type(item), *map(type, parts)] = item
+        elif parts is not None or objects.heap_class(item):
+            others[id(item)] = item
+        elif not number_kind(item):
+            constants[Const(item)] = item
+    is_few = len(constants) <= MAX_SYMBOLS
+    return [*numbers, *others.values(), *(constants.values() if is_few else ())], not is_few
 
 
 def _last_class(tuples: list[Tuple]) -> type | None:

@@ -1,5 +1,6 @@
 """Loops over values of any kind. A loop's body is a function that emits it for one item."""
 
+import functools
 import types
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -105,13 +106,15 @@ def _iterate(e: "Emitter", value: Value, body: Body, assigned: Sequence) -> None
         kind = value.kind
     is_tuple = issubclass(kind.cls, tuple) and not isinstance(kind, Node)
     if not (is_tuple or kind.cls in (range, np.ndarray, *SEQUENCES)):
+        if objects.is_plain_class(kind.cls) and operators.special(value, "__next__"):
+            raise e.unsupported("loops over an object that has __next__", "Use `yield` in __iter__")
         if operators.special(value, "__iter__") is None and hasattr(kind.cls, "__getitem__"):
             raise e.unsupported(f"loops over a {describe(kind)}")
         with e.at("__iter__"):
             iterate(e, operators.call_special(e, "__iter__", value), body, assigned)
         return
     can_unroll = length is not None and length <= _MAX_FORCED
-    is_short = length is not None and length <= (MAX_TUPLE if is_tuple else _MAX_UNROLLED)
+    is_short = length is not None and length <= (_MAX_FORCED if is_tuple else _MAX_UNROLLED)
     is_wanted = e.site in e.memory.unrolled or (is_short and e.site not in e.memory.rolled)
     if not (can_unroll and is_wanted and _unroll(e, value, length or 0, body)):
         with e.changed(rolled=(*e.rolled, e.site) if can_unroll and value.is_const else e.rolled):
@@ -176,7 +179,7 @@ def _roll(e: "Emitter", value: Value, body: Body, assigned: Sequence) -> None:
             body(_item(e, value, index))
             return
         if not (e.frame.is_library or (isinstance(count, int) and count <= _FREE_ITERATIONS)):
-            e.count_down()
+            e.use_fuel()
         body(number(int, as_word(add(e, start, multiply(e, index, step)))))
 
     e.variables[key] = number(int, INT(0))
@@ -220,7 +223,9 @@ class _CountVaries(BaseException):
     """No fault, so it has to pass the handler of those."""
 
 
-def _counted_items(e: "Emitter", iterator: Value) -> list[Value] | None:
+def counted_items(
+    e: "Emitter", run: Callable[[Body], None], only_constants: bool = False
+) -> list[Value] | None:
     """Each with its own kind. None, with nothing emitted, unless their number is known."""
     site = e.subsite("counted")
     if site in e.memory.rolled:
@@ -233,6 +238,8 @@ def _counted_items(e: "Emitter", iterator: Value) -> list[Value] | None:
         return found.value
 
     def keep(item: Value) -> None:
+        if only_constants and not item.is_const:
+            raise _CountVaries
         e.variables[site, count()] = item
         e.variables[site, "count"] = const(count() + 1)
 
@@ -240,7 +247,7 @@ def _counted_items(e: "Emitter", iterator: Value) -> list[Value] | None:
     e.variables[site, "count"] = const(0)
     try:
         with e.changed(site=site):
-            iterate(e, iterator, keep)
+            run(keep)
         return [e.variables.pop((site, key)) for key in (*range(count()), "count")][:-1]
     except _CountVaries:
         e.memory.rolled.add(site)
@@ -249,7 +256,8 @@ def _counted_items(e: "Emitter", iterator: Value) -> list[Value] | None:
 
 
 def as_tuple(e: "Emitter", iterable: Value) -> Value:
-    if isinstance(iterable.kind, Inlined) and (items := _counted_items(e, iterable)) is not None:
+    run = functools.partial(iterate, e, iterable)
+    if isinstance(iterable.kind, Inlined) and (items := counted_items(e, run)) is not None:
         return make_tuple(items)
     if known_length(iterable) is None or known_length(iterable) > MAX_TUPLE:  # type: ignore[operator]
         iterable = as_list(e, iterable, tuple)
@@ -258,7 +266,7 @@ def as_tuple(e: "Emitter", iterable: Value) -> Value:
     return make_tuple(known_items(e, iterable))
 
 
-def _indexed(e: "Emitter", iterable: Value) -> Value:
+def indexed(e: "Emitter", iterable: Value) -> Value:
     """The same items in something that can be indexed."""
     if isinstance(iterable.kind, Opaque):
         raise e.needs(iterable.kind)
@@ -270,7 +278,7 @@ def _indexed(e: "Emitter", iterable: Value) -> Value:
 
 def known_items(e: "Emitter", iterable: Value) -> list[Value]:
     """For `*iterable`, whose length has to be known."""
-    iterable = _indexed(e, iterable)
+    iterable = indexed(e, iterable)
     length = known_length(iterable)
     if length is None:
         raise e.unsupported("unpacks with * something whose length varies", "Index its items")
@@ -283,7 +291,7 @@ def unpack(e: "Emitter", iterable: Value, count: int, star: int | None = None) -
     def on_one(case: Value) -> Value:
         if isinstance(case.kind, Opaque):
             return make_tuple([case] * count)
-        case = _indexed(e, case)
+        case = indexed(e, case)
         length = sequences.length(e, case)
         if star is None:
             e.check(compare(e, length, "==", count), ValueError)

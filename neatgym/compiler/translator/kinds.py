@@ -1,10 +1,11 @@
 """What the translator knows about a value, and the machine words that hold the rest."""
 
+import datetime
 import enum
 import functools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from types import BuiltinMethodType, CellType, FunctionType, MethodType
+from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -31,7 +32,8 @@ NUMBERS: tuple[type, ...] = (
     np.float64,
 )
 NUMBER_TAGS = {cls: tag for tag, cls in enumerate(NUMBERS, start=1)}  # each fits in four bits
-_COMPARED_BY_VALUE = (*NUMBERS, str, bytes, range, slice, np.dtype, np.str_, np.bytes_)
+_COMPARED_BY_VALUE: tuple = (*NUMBERS, str, bytes, range, slice, np.dtype, np.str_, np.bytes_)
+_COMPARED_BY_VALUE += (datetime.date, datetime.timedelta)
 
 
 class Missing(enum.Enum):
@@ -83,6 +85,12 @@ class Number:
 
 NUMBER = {cls: Number(cls) for cls in NUMBERS}
 NUMBER_OF_DTYPE = {kind.dtype: kind for kind in NUMBER.values()}  # NumPy's, as they come last
+
+
+# An array of single characters holds their codes.
+CODE_OF_DTYPE = {np.dtype("U1"): NUMBER[np.uint32], np.dtype("S1"): NUMBER[np.uint8]}
+ELEMENT_OF_DTYPE = NUMBER_OF_DTYPE | CODE_OF_DTYPE
+FIRST_CHARACTER_TAG: dict[type, int] = {str: 2**32, bytes: 2**33}  # the code is added to it
 
 
 @dataclass(frozen=True)
@@ -221,6 +229,7 @@ class Inlined:
     cls: type
     emit: Callable
     harmless: Callable[[], bool] = field(default=lambda: False)
+    stored: Callable[[], "Value | None"] = field(default=lambda: None)
     words = ()
 
 
@@ -279,7 +288,7 @@ def is_inlined(kind: Kind) -> bool:
 
 
 def make_tuple(items: Sequence[Value], cls: type = tuple) -> Value:
-    if cls not in (MethodType, super) and all(item.is_const for item in items):
+    if cls not in (MethodType, FunctionType, super) and all(item.is_const for item in items):
         values = [item.value for item in items]
         return const(tuple.__new__(cls, values) if issubclass(cls, tuple) else cls(*values))
     kind = Tuple(tuple(item.kind for item in items), cls)
@@ -289,16 +298,18 @@ def make_tuple(items: Sequence[Value], cls: type = tuple) -> Value:
 class Template:
     """The code that closures have in common. Their other parts are their defaults and cells."""
 
-    def __init__(self, function: FunctionType) -> None:
-        self.function = FunctionType(
-            function.__code__,
-            function.__globals__,
-            closure=tuple(CellType() for _ in function.__closure__ or ()),
-        )
-        self.function.__kwdefaults__ = function.__kwdefaults__
+    def __init__(self, code: CodeType, namespace: dict) -> None:
+        cells = tuple(CellType() for _ in code.co_freevars)
+        self.function = FunctionType(code, namespace, closure=cells)
 
 
 _TEMPLATES: dict[Hashable, Template] = {}
+
+
+def template_of(code: CodeType, namespace: dict) -> Template:
+    if (code, id(namespace)) not in _TEMPLATES:
+        _TEMPLATES[code, id(namespace)] = Template(code, namespace)
+    return _TEMPLATES[code, id(namespace)]
 
 
 def cell_contents(cell: CellType) -> Object:
@@ -314,12 +325,13 @@ def parts_of(value: Object) -> tuple | None:
         return value.start, value.stop, value.step
     if isinstance(value, MethodType):
         return value.__func__, value.__self__
-    if isinstance(value, FunctionType) and "<" in value.__code__.co_qualname:
+    if (
+        isinstance(value, FunctionType)
+        and "<" in value.__code__.co_qualname
+        and not value.__kwdefaults__
+    ):
         cells = [cell_contents(cell) for cell in value.__closure__ or ()]
-        key = value.__code__, id(value.__globals__)
-        if key not in _TEMPLATES:
-            _TEMPLATES[key] = Template(value)
-        return _TEMPLATES[key], value.__defaults__ or (), *cells
+        return template_of(value.__code__, value.__globals__), value.__defaults__ or (), *cells
     return value if isinstance(value, tuple) and not isinstance(value, enum.Enum) else None
 
 

@@ -17,13 +17,18 @@ from neatgym.compiler.translator.kinds import (
     UNSET,
     Array,
     Const,
+    Inlined,
     Kind,
     Node,
     Object,
+    Tuple,
     Value,
     Word,
     const,
     is_inlined,
+    items_of,
+    make_tuple,
+    members,
 )
 from neatgym.compiler.translator.layout import CAPACITY, DATA, LENGTH, SEQUENCE, Layout, layout_of
 from neatgym.compiler.translator.stops import OUTSIDE_ADVICE
@@ -112,8 +117,13 @@ def prepare_write(e: "Emitter", node: Node, block: Word) -> None:
         e.check(e.builder.icmp_unsigned("<", offset, INT(heap.SPACE_BYTES)), stop)
 
 
-def _storable(value: Value) -> Value:
-    return Value(STORED_CLOSURE) if is_inlined(value.kind) else value
+def _storable(e: "Emitter", value: Value) -> Value:
+    if not is_inlined(value.kind):
+        return value
+    if isinstance(value.kind, Inlined):
+        stored = value.kind.stored()
+        return Value(STORED_CLOSURE) if stored is None or is_inlined(stored.kind) else stored
+    return make_tuple([_storable(e, item) for item in items_of(value)], value.kind.cls)
 
 
 def _readable(e: "Emitter", node: Node, key: Hashable) -> Kind:
@@ -130,14 +140,24 @@ def load(e: "Emitter", holder: Value, key: Hashable) -> Value:
     if kind is NEVER or not kind.words:
         return Value(kind)
     value = read(e, holder.word, kind, layout_of(holder.kind).offsets[key])
-    if isinstance(key, str) and POINTER in kind.words[:1]:  # a constructor may not have set it
-        e.check(e.builder.icmp_unsigned("!=", value.word, POINTER(None)), AttributeError)
+    if isinstance(key, str) and (word := _never_zero(value)) is not None:
+        is_set = e.builder.icmp_unsigned("!=", word, word.type(None))
+        e.check(is_set, AttributeError)  # a constructor may have left it out
     return value
+
+
+def _never_zero(value: Value) -> Word | None:
+    """A word of it that tells it from zeroed memory, if it holds any pointer."""
+    if POINTER not in value.kind.words or UNSET.kind in members(value.kind):
+        return None
+    if isinstance(value.kind, Tuple):
+        return next((word for word in map(_never_zero, items_of(value)) if word is not None), None)
+    return value.word
 
 
 def store(e: "Emitter", holder: Value, key: Hashable, value: Value, is_new: bool = False) -> None:
     node = holder.kind
-    value = _storable(value)
+    value = _storable(e, value)
     if not is_new:
         prepare_write(e, node, holder.word)
     kind = e.kinds.widen(node, key, value.kind)
@@ -174,7 +194,7 @@ def new_sequence(e: "Emitter", node: Node, length: Index, capacity: Index) -> Va
 
 def fill_sequence(e: "Emitter", node: Node, items: Sequence[Value]) -> Value:
     for item in items:
-        e.kinds.widen(node, ITEM, _storable(item).kind)
+        e.kinds.widen(node, ITEM, _storable(e, item).kind)
     sequence = new_sequence(e, node, len(items), len(items) or _FIRST_CAPACITY)
     for index, item in enumerate(items):
         store_item(e, sequence, index, item)
@@ -206,7 +226,7 @@ def load_item(e: "Emitter", sequence: Value, index: Index) -> Value:
 
 def store_item(e: "Emitter", sequence: Value, index: Index, item: Value) -> None:
     node = sequence.kind
-    item = _storable(item)
+    item = _storable(e, item)
     kind = e.kinds.widen(node, ITEM, item.kind)
     if ITEM in node.root.read and kind.words:
         item = unions.widened(e, item, kind)

@@ -231,6 +231,17 @@ def operate(e: "Emitter", function: Callable, *operands: Value) -> Value:
         and values[1].value < 0
     ):  # which makes a float of a Python int
         values[1] = Value(Const(float(values[1].value)))
+    if function is operator.pow and values[0].kind.cls is int and values[1].kind is _INT:
+        as_float = Value(_FLOAT, (converted(e, values[1], _FLOAT),))
+        return e.branch(
+            e.builder.icmp_signed("<", values[1].word, INT(0)),
+            lambda: _operate(e, function, [values[0], as_float]),
+            lambda: _operate(e, function, values),
+        )
+    return _operate(e, function, values)
+
+
+def _operate(e: "Emitter", function: Callable, values: list[Value]) -> Value:
     results = _table(function, values)
     kinds = list(results.values())
     if None not in kinds:

@@ -15,7 +15,7 @@ import numpy as np
 
 from neatgym.common.introspection import package_of
 from neatgym.compiler.translator.kinds import (
-    NUMBER_OF_DTYPE,
+    ELEMENT_OF_DTYPE,
     NUMBERS,
     Missing,
     Object,
@@ -36,6 +36,7 @@ FOREIGN_PACKAGES = {
     *("numpy", "pandas", "scipy", "pygame", "torch", "jax", "matplotlib", "sklearn", "Box2D"),
     *("builtins", "logging", "random", "os", "pathlib", "threading", "subprocess", "socket"),
     *("json", "re", "copy", "datetime", "decimal", "fractions", "enum", "queue", "tempfile"),
+    *("genericpath", "posixpath", "ntpath", "shutil", "uuid", "csv", "pickle", "requests", "PIL"),
 }
 _CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 _SYMBOLS = (str, bytes, enum.Enum, type, types.ModuleType, Template)
@@ -83,7 +84,7 @@ def heap_class(value: Object) -> type | None:
     """The class of its node, if translated code can hold it on the heap."""
     cls = type(value)
     if cls is np.ndarray:
-        return cls if value.dtype in NUMBER_OF_DTYPE else None
+        return cls if value.dtype in ELEMENT_OF_DTYPE else None
     if cls is list or (cls in STAND_INS and cls not in WHEN_VARYING) or is_plain_class(cls):
         return ORIGINALS.get(cls, cls)
     return None

@@ -10,6 +10,7 @@ import numpy as np
 from neatgym.compiler.translator import objects
 from neatgym.compiler.translator.inference import Inference, read_slot
 from neatgym.compiler.translator.kinds import (
+    CODE_OF_DTYPE,
     DOUBLE,
     ITEM,
     NEVER,
@@ -24,6 +25,7 @@ from neatgym.compiler.translator.kinds import (
     Opaque,
     Tuple,
     Union,
+    members,
     number_kind,
     parts_of,
 )
@@ -280,6 +282,13 @@ class Packer:
         buffer = kind.buffer.root
         unknown = [axis for axis, size in enumerate(kind.shape) if size is None]
 
+        is_text = kind.dtype in CODE_OF_DTYPE
+        known = (
+            {each.value for each in members(self._kinds.characters(kind.dtype))}
+            if is_text
+            else set()
+        )
+
         def encode(value: Object, writer: _Writer, words: list) -> None:
             if type(value) is not np.ndarray or (value.dtype, value.ndim) != kind.key:
                 raise Misfit("is not an array of the same dtype and axes")
@@ -287,6 +296,8 @@ class Packer:
                 k not in (None, n) for k, n in zip(kind.shape, value.shape)
             ):
                 raise Misfit("has another shape")
+            if is_text and not known.issuperset(value.ravel().tolist()):
+                raise Misfit("holds a character that was not seen before")
             whole = objects.owner(value)
             if writer.placed.get(id(whole), (0, buffer))[1] != buffer:
                 raise Misfit("shares its memory with another array")

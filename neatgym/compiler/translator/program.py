@@ -28,8 +28,6 @@ from neatgym.compiler.translator.stops import ENDLESS, NotCompilable, Stop
 from neatgym.native import heap
 from neatgym.native.machine_code import MachineCode
 
-FUEL = 20_000_000  # rounds of `while` loops and the like in one call
-DEPTH = 900  # of recursion; Python's own limit is 1000
 _MAX_PASSES = 40
 _PYTHON_FRAMES = 20_000  # each level of the user's code takes a few dozen
 _WATCHED = 24  # resets that each look at the objects takes
@@ -96,7 +94,7 @@ class Program:
         except Misfit as error:
             raise NotCompilable(f"a constant of it {error}") from None
         self._stops = list(e.stops)
-        self._code = MachineCode(source, heap.ALLOCATOR)
+        self._code = MachineCode(source, heap.RUNTIME)
         self.address = self._code.address
 
     def _settle(self) -> Emitter:
@@ -144,7 +142,6 @@ class Program:
 
     def run(self, own: heap.Heap, root: int, numbers: np.ndarray) -> Stop | None:
         """One call from Python, on an image that `Heap.load` has put at `root`."""
-        own.words[[heap.FUEL, heap.DEPTH]] = FUEL, DEPTH
         addresses = own.words.ctypes.data, self.links.ctypes.data, root, numbers.ctypes.data
         status = _ENTRY(self.address)(*addresses)
         return self.stop(status) if status else None

@@ -4,10 +4,13 @@ import ast
 import builtins
 import collections
 import copy
+import datetime
 import enum
 import inspect
+import logging
 import time
 import types
+import uuid
 from collections.abc import Callable
 
 import numpy as np
@@ -27,7 +30,10 @@ _BUILTINS = _words(
     "format frozenset hex int isinstance issubclass len list map max min oct ord pow range repr "
     "reversed round set slice sorted str sum tuple type zip"
 )
-_PURE_PACKAGES = _words("math cmath operator _operator statistics itertools numpy scipy pandas")
+_PURE_PACKAGES = _words(
+    "math cmath operator _operator statistics itertools numpy scipy pandas datetime _datetime "
+    "fractions decimal json re textwrap"
+)
 _VALUE_CLASSES = (
     *(*NUMBERS, complex, str, bytes, tuple, frozenset, range, slice),
     *(list, dict, set, collections.deque, collections.OrderedDict, types.MappingProxyType),
@@ -51,11 +57,21 @@ _READERS = _words(
     "copy get keys values items index count format join split strip upper lower startswith "
     "endswith replace item tolist astype reshape flatten ravel squeeze sum mean std var min max "
     "any all round clip dot argmax argmin cumsum median nonzero strftime isoformat date "
-    "total_seconds to_numpy to_list to_dict pct_change diff dropna fillna abs tail head title"
+    "weekday hex total_seconds to_numpy to_list to_dict pct_change diff dropna fillna abs tail head title"
 )
 _FRESH = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 # These have no effects, but are no constants either.
-CLOCKS = (time.time, time.perf_counter, time.monotonic, time.process_time, time.time_ns, id)
+_CLOCKS = _words(
+    "time time_ns perf_counter perf_counter_ns monotonic process_time strftime ctime now today utcnow"
+)
+
+
+def is_clock(function: Object) -> bool:
+    owner = getattr(function, "__self__", None)
+    is_timely = owner is time or (isinstance(owner, type) and issubclass(owner, datetime.date))
+    return (is_timely and function.__name__ in _CLOCKS) or any(
+        function is other for other in (id, vars, uuid.uuid4)
+    )
 
 
 def is_pure(function: Object) -> bool:
@@ -63,7 +79,9 @@ def is_pure(function: Object) -> bool:
     name = getattr(function, "__name__", "")
     if isinstance(function, np.ufunc | enum.EnumType):
         return True
-    if function is copy.copy or function is copy.deepcopy or function is collections.deque:
+    if any(function is other for other in (copy.copy, copy.deepcopy, logging.getLogger)):
+        return True
+    if isinstance(function, type) and function.__module__ == "collections":
         return True
     if isinstance(function, type) and issubclass(function, BaseException):
         return True
@@ -121,21 +139,21 @@ class Harmless:
     Args:
         function: The definition that the code is in.
         resolve: Gives the object that a global name stands for.
-        cls: The class of the function's `self`, if it has one.
+        receiver: The function's `self`, or one like it, or else its class.
     """
 
     def __init__(
         self,
         function: ast.AST,
         resolve: Callable[[str], Object],
-        cls: type | None,
+        receiver: Object,
         seen: set | None = None,
     ) -> None:
         self.written: set[str] = set()  # the variables whose contents it changes
         self._fresh = _fresh_names(function)
         self._locals = source.scope_of(function).names
         self._resolve = resolve
-        self._cls = cls
+        self._receiver = receiver
         self._seen = {function} if seen is None else seen
 
     def holds_for(self, code: ast.AST) -> bool:
@@ -153,20 +171,25 @@ class Harmless:
         if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             return self._is_own(node.target)
         if isinstance(node, ast.Attribute) and isinstance(self._constant(node), property):
-            return self._is_harmless(self._constant(node).fget)
+            return self._is_harmless(self._constant(node).fget, self._constant(node.value))
         if isinstance(node, ast.Call):
             return self._allows_call(node)
         return not isinstance(node, ast.Global | ast.Nonlocal | ast.Raise | ast.While | ast.With)
 
     def _constant(self, node: ast.AST) -> Object:
         """What a dotted name stands for, if that is known."""
+        if isinstance(node, ast.Name) and node.id == "self":
+            return self._receiver
         if isinstance(node, ast.Name) and node.id not in self._locals:
             return self._resolve(node.id)
         if isinstance(node, ast.Attribute):
-            if isinstance(node.value, ast.Name) and node.value.id == "self" and self._cls:
-                return (class_attribute(self._cls, node.attr) or (Missing.UNSET,))[0]
-            if inspect.ismodule(holder := self._constant(node.value)):
+            holder = self._constant(node.value)
+            if inspect.ismodule(holder):
                 return getattr(holder, node.attr, Missing.UNSET)
+            if holder is not Missing.UNSET and not isinstance(holder, property | None):
+                found = class_attribute(holder if type(holder) is type else type(holder), node.attr)
+                own = objects.attribute_of(holder, node.attr)
+                return found[0] if own is Missing.UNSET and found else own
         return Missing.UNSET
 
     def _allows_call(self, call: ast.Call) -> bool:
@@ -178,19 +201,20 @@ class Harmless:
         if function is print:
             return "file" not in keywords
         if function is not Missing.UNSET:
-            return self._is_harmless(getattr(function, "__func__", function))
+            holder = self._constant(getattr(call.func, "value", call))
+            return self._is_harmless(getattr(function, "__func__", function), holder)
         if not isinstance(call.func, ast.Attribute):
             return False
         name = call.func.attr
         is_log = name in _PRINTS and "log" in ast.unparse(call.func.value).lower()
         return is_reader(name) or is_log or (name in _WRITERS and self._is_own(call.func.value))
 
-    def _is_harmless(self, function: Object) -> bool:
-        if is_pure(function) or any(function is known for known in (*CLOCKS, getattr, hasattr)):
+    def _is_harmless(self, function: Object, receiver: Object = Missing.UNSET) -> bool:
+        if is_pure(function) or is_clock(function) or function is getattr or function is hasattr:
             return True
         if not isinstance(function, types.FunctionType):
             return False
-        if package_of(function.__module__) in objects.FOREIGN_PACKAGES:
+        if objects.is_foreign(function.__module__):
             return package_of(function.__module__) == "logging" and function.__name__ in _PRINTS
         try:
             definition = source.definition_of(function)
@@ -201,7 +225,7 @@ class Harmless:
         self._seen.add(definition)
         namespace = collections.ChainMap(function.__globals__, vars(builtins))
         inner = Harmless(
-            definition, lambda name: namespace.get(name, Missing.UNSET), self._cls, self._seen
+            definition, lambda name: namespace.get(name, Missing.UNSET), receiver, self._seen
         )
         return all(map(inner.holds_for, body_of(definition)))
 

@@ -48,13 +48,8 @@ def _isinstance(e: "Emitter", value: Value, classes: Value) -> Value:
         chosen = [kind for kind in members(value.kind) if issubclass(kind.cls, wanted)]
         return operators.as_bool(unions.is_any_of(e, value, chosen))
 
-    for kind in members(value.kind):
-        if isinstance(kind, Opaque):
-            e.check(
-                e.builder.not_(unions.is_any_of(e, value, [kind])), kind.stop
-            ) if value.words else None
-            if not value.words:
-                raise e.needs(kind)
+    if any(isinstance(kind, Opaque) for kind in members(value.kind)):
+        return unions.split(e, [value], lambda case: _isinstance(e, unions.known(e, case), classes))
     return unions.split(e, [classes], on_one)
 
 
@@ -104,6 +99,7 @@ def _store(e: "Emitter", holder: Value, name: Value, value: Value) -> Value:
     return _by_name(e, name, lambda text: attributes.store(e, holder, text, value))
 
 
+primitive(int.real, float.real)(lambda e, value: value)
 primitive(object.__init__)(lambda e, instance: NONE)
 primitive(len)(lambda e, value: operators.call_special(e, "__len__", value))
 primitive(abs)(lambda e, value: operators.unary(e, operator.abs, value))

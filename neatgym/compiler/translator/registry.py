@@ -82,7 +82,8 @@ def outlined(function: F) -> F:
 
 def replacement_for(target: Object) -> Replacement | None:
     try:
-        return REPLACEMENTS.get(target) or REPLACEMENTS.get(getattr(target, "__code__", None))
+        code = target.__code__ if inspect.isfunction(target) else None
+        return REPLACEMENTS.get(target) or REPLACEMENTS.get(code)
     except TypeError:  # it has no hash
         return None
 

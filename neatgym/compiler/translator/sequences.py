@@ -14,7 +14,7 @@ from neatgym.compiler.translator import (
     operators,
     unions,
 )
-from neatgym.compiler.translator.inference import MAX_TUPLE
+from neatgym.compiler.translator.inference import MAX_TUPLE, representatives
 from neatgym.compiler.translator.kinds import (
     NONE,
     NUMBER,
@@ -150,6 +150,14 @@ def length(e: "Emitter", sequence: Value) -> Index:
     return memory.length_of(e, sequence)
 
 
+def pick(table: Object, index: int) -> Object:
+    """An item of a constant table that has too many constants for a union. See the library."""
+
+
+def _has_many_constants(e: "Emitter", table: Value) -> bool:
+    return folding.evaluate(e, representatives, [table], {})[1]
+
+
 @primitive(list.__getitem__, tuple.__getitem__, str.__getitem__, bytes.__getitem__)
 def _get_item(e: "Emitter", sequence: Value, key: Value) -> Value:
     if isinstance(sequence.kind, Tuple) and key.is_const:
@@ -158,6 +166,12 @@ def _get_item(e: "Emitter", sequence: Value, key: Value) -> Value:
         )
         items = items_of(sequence)
         return make_tuple([items[i] for i in chosen]) if type(chosen) is tuple else items[chosen]
+    if key.kind.cls is not slice and sequence.is_const and _has_many_constants(e, sequence):
+        stop = e.for_want_of_a_constant("needs one of very many strings or objects")
+        if stop not in e.memory.enumerated:
+            return Value(Opaque(stop))
+        index = as_value(position(e, key, length(e, sequence)))
+        return calls.call_helper(e, pick, sequence, index)
     if key.kind.cls is not slice:
         sequence = indexable(e, sequence)
         return memory.load_item(e, sequence, position(e, key, length(e, sequence)))

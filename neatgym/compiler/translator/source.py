@@ -117,6 +117,18 @@ def _definition(code: CodeType, file: str) -> Definition:
     return node
 
 
+def inner_code(code: CodeType, node: Definition) -> CodeType | None:
+    """That of a function which is defined somewhere within `code`."""
+    for inner in (part for part in code.co_consts if isinstance(part, CodeType)):
+        name = getattr(node, "name", "<lambda>")
+        is_it = (inner.co_name, inner.co_firstlineno) == (name, node.lineno)
+        if is_it and (isinstance(node, ast.FunctionDef) or _covers(node, inner)):
+            return inner
+        if (found := inner_code(inner, node)) is not None:
+            return found
+    return None
+
+
 def definition_of(function: FunctionType) -> Definition:
     """Raises NoSource for code that was typed at a prompt, or made by `exec`."""
     file = function.__code__.co_filename

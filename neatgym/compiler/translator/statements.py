@@ -185,7 +185,7 @@ def _while(e: "Emitter", node: ast.While) -> None:
     def whole(broken: "Target") -> None:
         def one_round(done: "Target") -> None:
             e.branch(expressions.condition(e, node.test), lambda: None, lambda: leave_for(e, done))
-            e.count_down()
+            e.use_fuel()
             _loop_body(e, node, broken)
 
         e.gather(lambda done: e.loop(lambda: one_round(done), _likely(e, node)))

@@ -8,6 +8,7 @@ from neatgym.errors import InputError
 
 GENERAL_ADVICE = "Write it with numbers, lists, dicts and NumPy arrays, or do it in reset"
 OUTSIDE_ADVICE = "Keep it in an attribute that reset sets, or leave it out while training"
+EFFECT_ADVICE = "If training can do without it, move it to render or put it behind an option"
 TEXT_ADVICE = "Use numbers or tuples as keys and states"
 _QUOTED = 60  # characters of the line
 
@@ -23,6 +24,11 @@ class Stop(NamedTuple):
     @property
     def is_endless(self) -> bool:
         return self.what == ENDLESS.what
+
+    @property
+    def is_effect(self) -> bool:
+        """Whether the code there may do something outside the environment."""
+        return self.advice in (EFFECT_ADVICE, OUTSIDE_ADVICE)
 
     def __str__(self) -> str:
         text = self.what

@@ -24,6 +24,7 @@ from neatgym.compiler.translator import (
     unions,
 )
 from neatgym.compiler.translator.kinds import (
+    CODE_OF_DTYPE,
     INT,
     NONE,
     NUMBER,
@@ -278,6 +279,9 @@ def call(
 def operate(e: "Emitter", function: Callable, *operands: Value, out: Value = NONE) -> Value:
     if function in (operator.eq, operator.ne) and NONE in operands:
         raise e.unsupported("compares an array with None by ==", "Use `is`")
+    first = unions.opened(e, operands[0]).kind if operands[0].kind.cls is np.ndarray else None
+    if function in (operator.eq, operator.ne) and getattr(first, "dtype", None) in CODE_OF_DTYPE:
+        operands = tuple(arrays.as_code(e, each, first.dtype, False) for each in operands)  # type: ignore[union-attr]
     return call(e, _OF_OPERATOR[function], operands, {"out": out})
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from neatgym.compiler.translator import memory, numbers
+from neatgym.compiler.translator.inference import MAX_SYMBOLS
 from neatgym.compiler.translator.kinds import (
     BIT,
     INT,
@@ -30,7 +31,7 @@ from neatgym.compiler.translator.views import View
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
 
-_MAX_CASES = 300
+_MAX_CASES = 2 * MAX_SYMBOLS
 
 
 def opened(e: "Emitter", value: Value) -> Value:
@@ -171,6 +172,13 @@ def _switch(e: "Emitter", value: Value, each_number: bool, emit: Callable[[Value
         return emit_case
 
     return e.fork([(block, path(case)) for case, block in zip(cases, blocks)])
+
+
+def known(e: "Emitter", value: Value) -> Value:
+    """The same value, which must not be opaque."""
+    if isinstance(value.kind, Opaque):
+        raise e.needs(value.kind)
+    return value
 
 
 def when_set(e: "Emitter", value: Value, otherwise: Callable[[], Value]) -> Value:

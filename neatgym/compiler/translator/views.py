@@ -10,12 +10,15 @@ from llvmlite import ir
 from neatgym.compiler.translator.kinds import (
     BIT,
     BYTE,
+    CODE_OF_DTYPE,
+    ELEMENT_OF_DTYPE,
+    FIRST_CHARACTER_TAG,
     INT,
-    NUMBER_OF_DTYPE,
     Array,
     Value,
     Word,
     const,
+    members,
     number,
 )
 
@@ -141,7 +144,7 @@ class View:
 
     def address(self, position: Sequence[Index]) -> Word:
         offset = self.part(position).offset
-        word = NUMBER_OF_DTYPE[self.kind.dtype].words[0]
+        word = ELEMENT_OF_DTYPE[self.kind.dtype].words[0]
         element = BYTE if word is BIT else word
         return self.e.builder.gep(self.block, [as_word(offset)], source_etype=element)
 
@@ -154,12 +157,22 @@ class View:
         return replace(self, offset=offset, shape=self.shape[depth:], strides=self.strides[depth:])
 
     def load(self, position: Sequence[Index]) -> Value:
-        kind = NUMBER_OF_DTYPE[self.kind.dtype]
+        kind = ELEMENT_OF_DTYPE[self.kind.dtype]
         builder = self.e.builder
         if kind.words[0] is BIT:
             stored = builder.load(self.address(position), typ=BYTE)
             return Value(kind, (builder.icmp_unsigned("!=", stored, BYTE(0)),))
-        return Value(kind, (builder.load(self.address(position), typ=kind.words[0]),))
+        word = builder.load(self.address(position), typ=kind.words[0])
+        if self.kind.dtype not in CODE_OF_DTYPE:
+            return Value(kind, (word,))
+        characters = self.e.kinds.characters(self.kind.dtype)
+        first = FIRST_CHARACTER_TAG[members(characters)[0].cls]
+        tag = builder.add(builder.zext(word, INT), INT(first))
+        return Value(characters, (tag,) if characters.words else ())
+
+    def as_numbers(self) -> Self:
+        """The same, but with codes in place of characters."""
+        return replace(self, kind=replace(self.kind, dtype=ELEMENT_OF_DTYPE[self.kind.dtype].dtype))
 
     def store(self, position: Sequence[Index], word: Word) -> None:
         builder = self.e.builder

@@ -12,9 +12,9 @@ import numpy as np
 from numba.core.ccallback import CFunc
 
 from neatgym.compiler.fusion import OBSERVATION, SIGNATURE, STREAM, TERMINATED
-from neatgym.compiler.translator import emitter, program
-from neatgym.native import heap
-from neatgym.native.heap import collect, load_image
+from neatgym.compiler.translator import program
+from neatgym.compiler.translator.emitter import ENDLESS_STOP
+from neatgym.native.heap import BOTTOM, COLLECT_AT, TOP, Heap, begin_call, collect, load_image
 from neatgym.native.jit import callback
 from neatgym.native.lanes import ROW
 from neatgym.native.pointers import Pointer, at_address, call_address, viewed
@@ -27,16 +27,13 @@ NO_IMAGE = -(2**20)
 NOT_FINITE = NO_IMAGE - 1
 ADVANCE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
 _LARGEST = float(np.finfo(np.float32).max)
-_BOTTOM, _TOP, _COLLECT_AT = heap.BOTTOM, heap.TOP, heap.COLLECT_AT
-_FUEL, _DEPTH = heap.FUEL, heap.DEPTH
-_ALL_FUEL, _ALL_DEPTH, _OUT_OF_FUEL = program.FUEL, program.DEPTH, emitter.ENDLESS_STOP
 
 
 class Thread:
     """The memory of one thread. `params` is what `advance` gets."""
 
     def __init__(self, code: program.Program, n_heads: int, n_inputs: int) -> None:
-        self._heap = heap.Heap()
+        self._heap = Heap()
         self.numbers = np.zeros(code.size)
         fixed = code.address, code.links.ctypes.data, self._heap.words.ctypes.data
         self._words = np.array([*fixed, self.numbers.ctypes.data, n_heads, n_inputs, 0, 0])
@@ -64,7 +61,7 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
         if terminated[lane] != 0:
             roots[lane] = 0
             continue
-        if own[_TOP] > own[_COLLECT_AT]:
+        if own[TOP] > own[COLLECT_AT]:
             collect(own, roots, count)
         if roots[lane] < 0:
             image = at_address(words[_IMAGES], np.int64) + 2 * ~roots[lane]
@@ -73,17 +70,16 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
                 roots[lane] = 0
                 terminated[lane] = NO_IMAGE
                 continue
-            roots[lane] = root - own[_BOTTOM]
+            roots[lane] = root - own[BOTTOM]
         for head in range(n_heads):
             numbers[FIRST_HEAD + head] = actions[head * ROW + lane]
-        own[_FUEL] = _ALL_FUEL
-        own[_DEPTH] = _ALL_DEPTH
-        arguments = own, words[_LINKS], own[_BOTTOM] + roots[lane], numbers
+        begin_call(own)
+        arguments = own, words[_LINKS], own[BOTTOM] + roots[lane], numbers
         stop = call_address(words[_ENTRY], arguments)
         if stop:
             roots[lane] = 0
             terminated[lane] = -stop
-            if stop == _OUT_OF_FUEL:
+            if stop == ENDLESS_STOP:
                 return 0
             continue
         rewards[lane] = numbers[REWARD]

@@ -216,7 +216,7 @@ def test_an_endless_loop_or_recursion_stops():
     def fall(n):
         return n and fall(n + 1) + 1
 
-    for function in (spin, fall):
+    for function, cause in ((spin, "does not end"), (fall, "RecursionError")):
         translated = Translated(function, (0,))
         assert translated(0) == 0
-        assert translated(1).is_endless
+        assert cause in translated(1).what

@@ -116,7 +116,7 @@ def test_an_environment_may_start_processes_of_its_own(python):
                 simulator.join()
 
         if __name__ == "__main__":
-            neatgym.Trainer(WithSimulator, engine="gymnasium", workers=1).train(generations=1, progress=True)
+            neatgym.Trainer(WithSimulator, workers=1).train(generations=1, progress=True)
     """
     Path("script.py").write_text(textwrap.dedent(script))
     assert "not in workers" not in python("script.py").stderr
