@@ -263,6 +263,9 @@ def _call_replacement(
         named = dict(zip(keywords, values[len(arguments) :]))
         if replacement.split and any(isinstance(value.kind, Opaque) for value in values):
             raise _cannot_call(e, "", values)
+        may_fold = purity.is_pure(function) and any(a is not b for a, b in zip(values, given))
+        if may_fold and (result := folding.fold(e, function, positional, named)):
+            return result
         if replacement.is_primitive:
             return replacement.function(e, *positional, **named)
         return functions.call_function(e, replacement.function, positional, named, as_library=True)  # type: ignore[arg-type]

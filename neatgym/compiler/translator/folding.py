@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
 
 _MAX_ITERATED = 100_000
-_SMALL = range(-1, 65)
+_SMALL = range(-1, 32)
 _CALLABLES = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
 # Code nearly always writes to what these make.
 _FRESH = (np.zeros, np.ones, np.empty, np.full, np.zeros_like, np.ones_like, np.empty_like)

@@ -57,12 +57,14 @@ _READERS = _words(
     "copy get keys values items index count format join split strip upper lower startswith "
     "endswith replace item tolist astype reshape flatten ravel squeeze sum mean std var min max "
     "any all round clip dot argmax argmin cumsum median nonzero strftime isoformat date "
-    "weekday hex total_seconds to_numpy to_list to_dict pct_change diff dropna fillna abs tail head title"
+    "weekday hex total_seconds to_numpy to_list to_dict pct_change diff dropna fillna abs "
+    "tail head title"
 )
 _FRESH = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 # These have no effects, but are no constants either.
 _CLOCKS = _words(
-    "time time_ns perf_counter perf_counter_ns monotonic process_time strftime ctime now today utcnow"
+    "time time_ns perf_counter perf_counter_ns monotonic process_time strftime ctime "
+    "now today utcnow"
 )
 
 

@@ -31,13 +31,13 @@ class Stop(NamedTuple):
         return self.advice in (EFFECT_ADVICE, OUTSIDE_ADVICE)
 
     def __str__(self) -> str:
-        text = self.what
+        text = f"its step {self.what}" if self.advice else self.what
         if self.file:
             near = os.path.abspath(self.file).startswith(os.getcwd() + os.sep)
             name = os.path.relpath(self.file) if near else self.file
             code = linecache.getline(self.file, self.line).strip()
             code = code if len(code) <= _QUOTED else code[:_QUOTED] + "..."
-            text = f"{name}, line {self.line} (`{code}`), {text}"
+            text = f"{name}, line {self.line} (`{code}`), {self.what}"
         return f"{text}. {self.advice}" if self.advice else text
 
 

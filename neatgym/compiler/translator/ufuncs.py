@@ -17,6 +17,7 @@ from llvmlite import ir
 from neatgym.compiler.translator import (
     arithmetic,
     arrays,
+    calls,
     emitter,
     memory,
     numbers,
@@ -249,14 +250,25 @@ def _apply(e: "Emitter", ufunc: np.ufunc, values: Sequence[Value], out: Value) -
     return target.as_value(contiguous=True) if out == NONE else out
 
 
+def _store_where(out: Object, where: Object, result: Object) -> Object:
+    if out is None:
+        return result
+    out[...] = np.where(where, result, out)
+    return out
+
+
 def call(
     e: "Emitter", ufunc: np.ufunc, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
     out = keywords.get("out", arguments[ufunc.nin] if len(arguments) > ufunc.nin else NONE)
-    if ufunc.nout != 1 or ufunc.signature or keywords.keys() - {"out", "dtype"}:
+    if ufunc.nout != 1 or ufunc.signature or keywords.keys() - {"out", "dtype", "where"}:
         raise e.unsupported(f"calls {ufunc.__name__} with these arguments")
     if len(arguments) < ufunc.nin:
         e.throw(TypeError)
+    if "where" in keywords:
+        rest = {key: value for key, value in keywords.items() if key == "dtype"}
+        result = call(e, ufunc, arguments[: ufunc.nin], rest)
+        return calls.call_helper(e, _store_where, out, keywords["where"], result)
     dtype = arrays.as_dtype(e, keywords["dtype"]) if keywords.get("dtype", NONE) != NONE else None
 
     def prepared(target: Value, *cases: Value) -> Value:

@@ -15,12 +15,13 @@ from neatgym.network.control import FIRST_NETWORK, act, workspace
 from neatgym.rollout.compiled import episodes
 from neatgym.rollout.compiled.driver import Work, World
 from neatgym.rollout.compiled.engine import WORK_A_SECOND, CompiledEngine
-from neatgym.rollout.compiled.translation import Translation, image_table
+from neatgym.rollout.compiled.translation import Start, Translation, image_table
 from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, no_progress, seed_grid
 from neatgym.rollout.gymnasium.engine import RealEngine
 
 _WORTH_A_THREAD = 3e-4  # seconds of episodes
 _FIRST_STEP_SECONDS = 2e-5  # until some have been timed
+_MAX_UNUSUAL = 4
 _NOTABLE_SHARE = 0.01  # of the steps; at 100 times the cost, Python then takes half the time
 
 
@@ -40,13 +41,14 @@ class TranslatedEngine(CompiledEngine):
         self._python_steps = 0
         self._last_stop: Stop | None = None
         self._memories: list[episodes.Thread] = []
+        self._unusual: list[int] = []
         self._open: Translation | None = self._translate()
 
     def _translate(self) -> Translation:
         habits = self._real.habits
         translation = None
         try:
-            translation = Translation(self._environment, habits)
+            translation = Translation(self._environment, habits, self._unusual)
             translation.try_out()
             return translation
         except BaseException as error:
@@ -78,12 +80,23 @@ class TranslatedEngine(CompiledEngine):
     def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
         return self._real.sample_observations(seeds, options)
 
+    def _starts_of(self, seeds: list[int]) -> list[Start]:
+        """A start of new kinds has the environment translated again, a few times at most."""
+        while True:
+            try:
+                starts = self._translation.starts(seeds)
+            except (InputError, RunError):  # the real engine reports it, if it fails there too
+                raise CompiledCodeError.leaving(self._env_name, "reset failed") from None
+            misfits = (seed for seed, start in zip(seeds, starts) if start.image is None)
+            seed = next((seed for seed in misfits if seed not in self._unusual), None)
+            if seed is None or len(self._unusual) == _MAX_UNUSUAL:
+                return starts
+            self._unusual.append(seed)
+            self.close()
+
     def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None) -> World:
+        self._starts = self._starts_of(seeds.tolist())
         translation = self._translation
-        try:
-            self._starts = translation.starts(seeds.tolist())
-        except (InputError, RunError):  # the real engine reports it, if it fails there too
-            raise CompiledCodeError.leaving(self._env_name, "reset failed") from None
         offsets = preprocessor.encoder.offset if preprocessor else None
         self._offsets = np.zeros(translation.n_inputs) if offsets is None else offsets
         self._images = image_table([start.image for start in self._starts])

@@ -61,11 +61,14 @@ class Comparison(NamedTuple):
 class Translation:
     """`reset` runs in Python, on a copy that is never stepped. Another copy serves the check.
 
+    `unusual` are seeds whose starts an earlier translation could not hold.
+
     Raises:
         NotCompilable: Its text completes "It cannot run on the compiled engine, because ...".
     """
 
-    def __init__(self, environment: Environment, habits: Habits) -> None:
+    def __init__(self, environment: Environment, habits: Habits, unusual: Sequence[int]) -> None:
+        self._unusual = unusual
         self._environment = environment
         self._habits = habits
         self._resetter = EnvRunner(environment)
@@ -91,6 +94,7 @@ class Translation:
     def _translate(self) -> Program:
         environment = self._environment
         spaces = environment.action_space, environment.observation_space
+        seeds = dict(enumerate(self._unusual, start=1))
         with self._resetter.seeder.session():
             env = self._reset(self._resetter, _FIRST_SEED)[0]
             lasting = [
@@ -105,8 +109,9 @@ class Translation:
                 coding.step,
                 [*spaces, self._first_input],
                 self._first_input + self.n_inputs,
-                lambda count: self._reset(self._resetter, _FIRST_SEED + count)[0],
+                lambda count: self._reset(self._resetter, seeds.get(count, _FIRST_SEED + count))[0],
                 lasting,
+                watched=len(seeds),
             )
 
     def _start(self, seed: int) -> Start:
@@ -212,7 +217,7 @@ class Translation:
             ):
                 return
             choose = _at_random(self._decoder.heads, number, limit)
-            comparison = self.compare(_FIRST_SEED + number, choose, limit)
+            comparison = self.compare(_FIRST_SEED - 1 - number, choose, limit)
             steps += comparison.steps
             yield comparison
 

@@ -141,16 +141,22 @@ def test_a_rare_branch_that_cannot_compile_is_played_in_python_with_its_effects(
     assert "Python played 100% of the steps" in fast.note and "CALLS.append" in fast.note
 
 
-def test_a_start_that_was_not_seen_while_watching_is_played_in_python():
+def test_starts_that_were_not_seen_are_learnt_and_at_last_left_to_python():
     class Odd(Walk):
         def reset(self, *, seed=None, options=None):
-            self.bonus = [1, 2] if seed == 1 else (0.5,)
+            self.bonus = ([1, 2], np.ones(2), (0.5,), {-1: 4}, (1, 2), np.ones(1, int))[
+                min(seed, 6) % 6
+            ]
             return super().reset(seed=seed)
 
         def extra(self):
             return self.bonus[-1]
 
-    assert "self.bonus is a list" in agree_env(Odd, handed_back=True).note
+    with both_engines(Odd) as (environment, fast, real):
+        for count, note in ((5, ""), (6, "self.bonus is a ndarray")):
+            arguments = random_agents(environment), np.arange(count), RolloutOptions(40)
+            assert np.array_equal(fast.rollout(*arguments), real.rollout(*arguments))
+            assert note in fast.note and bool(note) == bool(fast.note)
 
 
 def test_an_exception_is_pythons_own():
