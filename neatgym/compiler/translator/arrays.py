@@ -143,7 +143,8 @@ def _element(e: "Emitter", value: Value) -> Value:
         return unions.opened(e, value)
     if operators.special(value, "__array__"):
         return operators.call_special(e, "__array__", value)
-    if cls is range or all(operators.special(value, name) for name in ("__len__", "__getitem__")):
+    is_sequence = all(operators.special(value, name) for name in ("__len__", "__getitem__"))
+    if is_sequence and not issubclass(cls, dict | str | bytes):
         with e.at("as a list"):
             return iteration.as_list(e, value)
     raise e.unsupported(f"makes an array from a {describe(value.kind)}")
@@ -189,7 +190,7 @@ def _widest(e: "Emitter", value: Value) -> Value:
     def visit(part: Value) -> None:
         part = _element(e, part)
         if isinstance(part.kind, Array):
-            part = const(part.kind.dtype.type(0))
+            part = const(View.of(e, part).as_numbers().kind.dtype.type(0))
         if not is_number(part.kind):
             with e.at("items"):
                 iteration.iterate(e, part, lambda item: unions.split(e, [item], visit))  # type: ignore[arg-type]

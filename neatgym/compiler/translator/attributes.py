@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from neatgym.common.introspection import package_of
 from neatgym.compiler.translator import calls, folding, frames, memory, objects, unions
-from neatgym.compiler.translator.inference import class_default
 from neatgym.compiler.translator.kinds import (
     NEVER,
     UNSET,
@@ -24,6 +23,7 @@ from neatgym.compiler.translator.kinds import (
     items_of,
     make_tuple,
 )
+from neatgym.compiler.translator.objects import class_default
 from neatgym.compiler.translator.registry import (
     STAND_INS,
     WHEN_VARYING,

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeAlias
 
 from llvmlite import ir
@@ -22,6 +21,7 @@ from neatgym.compiler.translator.kinds import (
     Value,
     Word,
 )
+from neatgym.compiler.translator.passes import Function, Notes, on_stack
 from neatgym.compiler.translator.stops import (
     ENDLESS,
     GENERAL_ADVICE,
@@ -69,53 +69,6 @@ class _Fallback(NamedTuple):
     on_failure: Callable[[Value], None]
 
 
-@dataclass
-class Memory:
-    """What one pass leaves to the next about places in the code."""
-
-    work: int = 0  # expressions so far
-    sites: dict[Hashable, int] = field(default_factory=dict)
-    loops: dict[int, dict[Hashable, Kind]] = field(default_factory=dict)
-    rolled: set[Hashable] = field(default_factory=set)  # loops that are too large to unroll
-    unrolled: set[int] = field(default_factory=set)  # those that have to be, all the same
-    enumerated: set[Stop] = field(default_factory=set)  # at which small numbers are tried in turn
-    folds: dict[Hashable, Object] = field(default_factory=dict)
-    maybe_unset: dict[tuple, None] = field(default_factory=dict)
-    inlined: set[Hashable] = field(default_factory=set)
-    results: dict[Hashable, Kind] = field(default_factory=dict)  # of recursive functions
-
-
-class Function:
-    """A function of LLVM. It returns 0, or the number of the stop at which it gave up."""
-
-    def __init__(self, module: ir.Module, name: str, words: Sequence[ir.Type]) -> None:
-        signature = ir.FunctionType(INT, [POINTER] * 4 + list(words))
-        self.code = ir.Function(module, signature, name)
-        self.code.linkage = "internal" if name != "entry" else ""
-        self.code.attributes.add("nounwind")
-        self.heap, self.links, self.root, self.result, *self.words = self.code.args
-        self.heap.add_attribute("noalias")
-        self.entry = ir.IRBuilder(self.code.append_basic_block())
-        self.start = self.code.append_basic_block()
-        self.exits: dict[int, ir.Block] = {}
-
-    def exit(self, number: int) -> ir.Block:
-        if number not in self.exits:
-            self.exits[number] = ir.Block(self.code)
-            ir.IRBuilder(self.exits[number]).ret(INT(number))
-        return self.exits[number]
-
-    def finish(self) -> None:
-        self.entry.branch(self.start)
-        self.code.blocks.extend(self.exits.values())
-
-
-def on_stack(builder: ir.IRBuilder, words: int) -> Word:
-    place = builder.alloca(INT, max(words, 1))
-    place.type = POINTER  # llvmlite still gives it the type of what it points at
-    return place
-
-
 class _Mark(NamedTuple):
     block: ir.Block
     instructions: int
@@ -138,9 +91,9 @@ class Emitter:
     function: Function
     builder: ir.IRBuilder
 
-    def __init__(self, kinds: Inference, memory: Memory, packer: "Packer") -> None:
+    def __init__(self, kinds: Inference, notes: Notes, packer: "Packer") -> None:
         self.kinds = kinds
-        self.memory = memory
+        self.notes = notes
         self.packer = packer
         self.module = ir.Module()
         self.variables: Variables = {}
@@ -170,15 +123,15 @@ class Emitter:
             vars(self).update(before)
 
     def subsite(self, step: Hashable) -> int:
-        sites = self.memory.sites
+        sites = self.notes.sites
         return sites.setdefault((self.site, step), len(sites) + 1)
 
     def at(self, step: Hashable) -> contextlib.AbstractContextManager:
         return self.changed(site=self.subsite(step))
 
     def count_work(self) -> None:
-        self.memory.work += 1
-        if self.memory.work > _MAX_WORK:
+        self.notes.work += 1
+        if self.notes.work > _MAX_WORK:
             raise NotCompilable(
                 str(self.stop("is part of more code than can be compiled", GENERAL_ADVICE))
             )
@@ -213,11 +166,11 @@ class Emitter:
                 fallback.on_failure(Value(Opaque(stop)))
                 self.jump(fallback.target, Value(Opaque(stop)))
                 return
-        if loops := self.needs_constants.get(stop, set()) - self.memory.unrolled:
-            self.memory.unrolled |= loops
+        if loops := self.needs_constants.get(stop, set()) - self.notes.unrolled:
+            self.notes.unrolled |= loops
             self.kinds.changed = True
-        elif stop in self.needs_constants and stop not in self.memory.enumerated:
-            self.memory.enumerated.add(stop)
+        elif stop in self.needs_constants and stop not in self.notes.enumerated:
+            self.notes.enumerated.add(stop)
             self.kinds.changed = True
         if stop.advice or not (self.obstacle and self.obstacle.advice):
             self.obstacle = stop
@@ -397,7 +350,7 @@ class Emitter:
 
         `likely` are variables that it is expected to assign.
         """
-        carried = self.memory.loops.setdefault(self.site, {})
+        carried = self.notes.loops.setdefault(self.site, {})
         for key in likely:
             if key in self.variables and key not in carried:
                 carried[key] = self.kinds.opened(self.variables[key].kind)

@@ -5,12 +5,11 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from neatgym.compiler.translator import (
     attributes,
     calls,
-    folding,
+    comparisons,
+    comprehensions,
     frames,
     functions,
     iteration,
@@ -20,20 +19,19 @@ from neatgym.compiler.translator import (
     purity,
     spreading,
     statements,
+    strings,
     unions,
 )
 from neatgym.compiler.translator.kinds import (
     FALSE,
     NONE,
     Opaque,
-    Union,
     Value,
     Word,
     const,
     make_tuple,
 )
 from neatgym.compiler.translator.source import assigned_in
-from neatgym.compiler.translator.stops import TEXT_ADVICE
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
@@ -87,12 +85,12 @@ def evaluate(e: "Emitter", node: ast.AST) -> Value:
         if e.frame.is_library or not isinstance(node, (*_MAY_BE_DROPPED, *_DISPLAYS)):
             return translate(e, node)
         test = functions.harmless_here(e)
-        return e.or_opaque(lambda: translate(e, node), lambda: _only_reads(test(), node))
+        return e.or_opaque(lambda: translate(e, node), lambda: only_reads(test(), node))
     finally:
         e.site, e.place = site, place
 
 
-def _only_reads(test: purity.Harmless, node: ast.AST) -> bool:
+def only_reads(test: purity.Harmless, node: ast.AST) -> bool:
     return test.holds_for(node) and not test.written and not assigned_in(node)
 
 
@@ -125,9 +123,9 @@ def _relation(e: "Emitter", relation: ast.cmpop, first: Value, second: Value) ->
     if type(relation) in BINARY:
         return operators.binary(e, BINARY[type(relation)], first, second)
     if isinstance(relation, ast.Is | ast.IsNot):
-        result = operators.identical(e, first, second)
+        result = comparisons.identical(e, first, second)
     else:
-        result = operators.contains(e, second, first)
+        result = comparisons.contains(e, second, first)
     return operators.negated(e, result) if isinstance(relation, ast.IsNot | ast.NotIn) else result
 
 
@@ -182,86 +180,6 @@ def _dict(e: "Emitter", node: ast.Dict) -> Value:
         for key, value in zip(node.keys, node.values)
     ]
     return mappings.display(e, pairs)
-
-
-def _comprehension(e: "Emitter", node: Any) -> tuple[Callable[[iteration.Body], None], Value]:
-    """A function that emits its loops, and what the first of them goes over."""
-    first = evaluate_for_reading(e, node.generators[0].iter)
-    frame = e.frame.inner(node, e.site)
-
-    def loop(index: int, body: iteration.Body) -> None:
-        if index == len(node.generators):
-            parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-            values = [evaluate(e, part) for part in parts]
-            body(make_tuple(values) if len(values) > 1 else values[0])
-            return
-        clause = node.generators[index]
-
-        def filtered(tests: list[ast.expr]) -> None:
-            if tests:
-                narrowing.branch_on(e, tests[0], lambda: filtered(tests[1:]), lambda: None)
-            else:
-                loop(index + 1, body)
-
-        def one_item(item: Value) -> None:
-            statements.assign(e, clause.target, item)
-            filtered(clause.ifs)
-
-        iterable = evaluate_for_reading(e, clause.iter) if index else first
-        with e.at(clause):
-            iteration.iterate(e, iterable, one_item)
-
-    def run(body: iteration.Body) -> None:
-        with e.changed(frame=frame):
-            loop(0, body)
-        frame.close(e)
-
-    return run, first
-
-
-def _list_comprehension(e: "Emitter", node: ast.ListComp) -> Value:
-    run, first = _comprehension(e, node)
-    if first.is_const and first.kind.cls not in (range, np.ndarray):  # it may pick names, say
-        items = iteration.counted_items(e, run, only_constants=True)
-        if items is not None:
-            return spreading.display(e, [(item, False) for item in items], list)
-    is_plain = len(node.generators) == 1 and not node.generators[0].ifs
-    return iteration.collect(e, run, list, iteration.known_length(first) if is_plain else None)
-
-
-def _generator(e: "Emitter", node: ast.expr) -> Value:
-    test = functions.harmless_here(e)
-    return iteration.iterator(e, _comprehension(e, node)[0], lambda: _only_reads(test(), node))
-
-
-def _text(e: "Emitter", node: ast.JoinedStr) -> Value:
-    pieces = [evaluate(e, part) for part in node.values]
-    if sum(isinstance(piece.kind, Union) for piece in pieces) > 2:
-        return Value(Opaque(e.stop("builds a string from several that vary", TEXT_ADVICE)))
-
-    def join(*cases: Value) -> Value:
-        opaque = next((case for case in cases if not case.is_const), None)
-        return opaque or const("".join(case.value for case in cases))
-
-    return unions.split(e, pieces, join)
-
-
-def _format(value: object, conversion: int, form: str) -> str:
-    return format({-1: lambda same: same, 115: str, 114: repr, 97: ascii}[conversion](value), form)  # type: ignore[operator]
-
-
-def _formatted(e: "Emitter", node: ast.FormattedValue) -> Value:
-    value = evaluate(e, node.value)
-    form = evaluate(e, node.format_spec) if node.format_spec else const("")
-
-    def on_one(case: Value) -> Value:
-        what = "builds a string from a number"
-        return folding.for_small_numbers(
-            e, _format, [case, const(node.conversion), form], what, TEXT_ADVICE
-        )
-
-    is_few = not isinstance(value.kind, Union) or len(value.kind.members) <= 16
-    return unions.split(e, [value], on_one) if is_few else on_one(value)
 
 
 def _super(e: "Emitter") -> Value:
@@ -339,19 +257,19 @@ _TRANSLATORS: dict[type, Callable[["Emitter", Any], Value]] = {
     ast.Call: _call,
     ast.Compare: _compare,
     ast.Dict: _dict,
-    ast.DictComp: lambda e, node: calls.call_helper(e, dict, _generator(e, node)),
-    ast.FormattedValue: _formatted,
-    ast.GeneratorExp: _generator,
+    ast.DictComp: lambda e, node: calls.call_helper(e, dict, comprehensions.as_iterator(e, node)),
+    ast.FormattedValue: lambda e, node: strings.formatted(e, node),
+    ast.GeneratorExp: lambda e, node: comprehensions.as_iterator(e, node),
     ast.IfExp: lambda e, node: narrowing.branch_on(
         e, node.test, lambda: evaluate(e, node.body), lambda: evaluate(e, node.orelse)
     ),
-    ast.JoinedStr: _text,
+    ast.JoinedStr: lambda e, node: strings.joined(e, node),
     ast.Lambda: lambda e, node: functions.closure(e, node),
     ast.List: _display,
-    ast.ListComp: _list_comprehension,
+    ast.ListComp: lambda e, node: comprehensions.as_list(e, node),
     ast.NamedExpr: _named,
     ast.Set: _set,
-    ast.SetComp: lambda e, node: calls.call_helper(e, set, _generator(e, node)),
+    ast.SetComp: lambda e, node: calls.call_helper(e, set, comprehensions.as_iterator(e, node)),
     ast.Slice: _slice,
     ast.Subscript: lambda e, node: operators.get_item(
         e, evaluate(e, node.value), evaluate(e, node.slice)

@@ -42,7 +42,7 @@ def evaluate(
     given = [argument.value for argument in arguments]
     named = {name: value.value for name, value in keywords.items()}
     key = e.site, Const(function), *(value.kind for value in (*arguments, *keywords.values()))
-    if key not in e.memory.folds:
+    if key not in e.notes.folds:
         try:
             with warnings.catch_warnings(action="ignore"):
                 result = function(*given, **named)
@@ -50,8 +50,8 @@ def evaluate(
                 items = tuple(itertools.islice(result, _MAX_ITERATED)) if is_iterator else None
         except Exception as error:
             e.throw(type(error))
-        e.memory.folds[key] = result if items is None else _Iterated(items)
-    return e.memory.folds[key]
+        e.notes.folds[key] = result if items is None else _Iterated(items)
+    return e.notes.folds[key]
 
 
 class _Iterated:
@@ -74,12 +74,12 @@ def fold(
         return None
     result = evaluate(e, function, arguments, keywords)
     if isinstance(result, _Iterated):
-        if len(result.items) == _MAX_ITERATED or not e.kinds.is_frozen(result.items):
+        if len(result.items) == _MAX_ITERATED or not e.kinds.samples.is_frozen(result.items):
             return None
         items = const(result.items)
         return iteration.iterator(e, lambda body: iteration.iterate(e, items, body))
     is_simple = number_kind(result) is not None or objects.is_symbol(result)
-    return const(result) if is_simple or e.kinds.is_frozen(result) else None
+    return const(result) if is_simple or e.kinds.samples.is_frozen(result) else None
 
 
 def for_small_numbers(
@@ -94,7 +94,7 @@ def for_small_numbers(
     if not all(arguments[index].kind.cls in (int, np.int64) for index in varying):
         return Value(Opaque(e.stop(what, advice)))
     stop = e.for_want_of_a_constant(what, advice)
-    if stop not in e.memory.enumerated or len(varying) != 1:
+    if stop not in e.notes.enumerated or len(varying) != 1:
         return Value(Opaque(stop))
     (at,) = varying
 

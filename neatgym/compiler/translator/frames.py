@@ -75,7 +75,7 @@ class Frame:
     def open(self, e: "Emitter") -> None:
         """A variable is tracked while it has no value only once a pass has shown the need."""
         self.close(e)
-        for node, name in e.memory.maybe_unset:
+        for node, name in e.notes.maybe_unset:
             if node is self.node:
                 e.variables[self.site, name] = UNSET
 
@@ -101,7 +101,7 @@ def external(e: "Emitter", key: Hashable, read: Callable[[], Object]) -> Value:
     value = read()
     if e.frame.is_library or (isinstance(value, _CODE) or value is Missing.UNSET):
         return const(value)
-    e.kinds.note_outside(value)
+    e.kinds.samples.note_outside(value)
     return memory.load_external(e, objects.External(key, read))
 
 
@@ -113,8 +113,8 @@ def load_name(e: "Emitter", name: str) -> Value:
         holder = function if name in function.__code__.co_freevars else function.__globals__
         value = external(e, (id(holder), name), lambda: frame.outer_value(name))
     elif (value := e.variables.get((owner.site, name))) is None:  # type: ignore[assignment]
-        e.kinds.changed |= (owner.node, name) not in e.memory.maybe_unset
-        e.memory.maybe_unset[owner.node, name] = None
+        e.kinds.changed |= (owner.node, name) not in e.notes.maybe_unset
+        e.notes.maybe_unset[owner.node, name] = None
         value = UNSET
     return unions.when_set(e, value, lambda: e.throw(NameError))
 

@@ -1,7 +1,6 @@
 """Translates calls of Python functions.
 
-A shim, a closure or a generator is inlined. Any other function becomes a function of LLVM, once
-for each combination of the kinds of its arguments.
+A shim, a closure or a generator is inlined. Any other function is left to `outlining`.
 """
 
 import ast
@@ -10,10 +9,8 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
-
-from llvmlite import ir
 
 from neatgym.common.introspection import package_of
 from neatgym.compiler.translator import (
@@ -23,41 +20,34 @@ from neatgym.compiler.translator import (
     iteration,
     memory,
     objects,
+    outlining,
     purity,
     source,
     statements,
-    unions,
 )
 from neatgym.compiler.translator.frames import Frame
 from neatgym.compiler.translator.kinds import (
-    INT,
-    NEVER,
     NONE,
     UNSET,
     Const,
     Inlined,
-    Kind,
     Missing,
     Node,
     Object,
     Value,
     const,
     is_inlined,
-    is_number,
     items_of,
     make_tuple,
     template_of,
 )
 from neatgym.compiler.translator.registry import OUTLINED
-from neatgym.compiler.translator.stops import Stop, Unreachable, Unsupported
-from neatgym.native.heap import DEPTH
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter, Variables
 
 Keywords = Mapping[str, Value]
 _MAX_DEPTH = 100  # calls within calls, while translating
-_DISTINCT_LEVELS = 4  # of a function within itself, such as a wrapper's step, before it recurses
 
 
 def is_foreign(function: types.FunctionType) -> bool:
@@ -218,14 +208,14 @@ def _invoke(e: "Emitter", frame: Frame, bound: dict[str, Value]) -> Value:
         (frame.is_library and frame.function not in OUTLINED)
         or bool(e.handlers)
         or frame.scope.has_nonlocal
-        or frame.node in e.memory.inlined
+        or frame.node in e.notes.inlined
         or any(is_inlined(value.kind) for value in bound.values())
     )
     if not frame.scope.has_nonlocal and is_recursive and not e.handlers:
-        return _call_outlined(e, frame, variables | _captured(e, frame))
+        return outlining.call(e, frame, variables | _captured(e, frame))
     if must_inline or frame.parent is not None:
-        return _inline(e, frame, variables)
-    return _call_outlined(e, frame, variables)
+        return inline(e, frame, variables)
+    return outlining.call(e, frame, variables)
 
 
 def _captured(e: "Emitter", frame: Frame) -> "Variables":
@@ -237,7 +227,7 @@ def _captured(e: "Emitter", frame: Frame) -> "Variables":
     return {key: value for key, value in e.variables.items() if key[0] in sites}  # type: ignore[index]
 
 
-def _inline(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
+def inline(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
     def body(returns: emitter.Target) -> Value:
         frame.returns = returns
         if isinstance(frame.node, ast.Lambda):
@@ -267,7 +257,7 @@ def _generator(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
     def run(body: Callable[[Value], None]) -> None:
         frame.on_yield = body
         frame.loops = []
-        _inline(e, frame, variables)
+        inline(e, frame, variables)
 
     def harmless() -> bool:
         kinds = [value.kind for value in variables.values()]
@@ -276,96 +266,3 @@ def _generator(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
         return frame.is_library and not is_called and all(kind.harmless() for kind in inlined)
 
     return iteration.iterator(e, run, harmless)
-
-
-@dataclasses.dataclass
-class _Outlined:
-    code: ir.Function
-    site: int
-    result: Kind = NEVER
-    is_finished: bool = False
-    is_recursive: bool = False
-    obstacle: Stop | None = None
-
-
-def _for_recursion(e: "Emitter", frame: Frame, values: list[Value]) -> list[Value]:
-    """Arguments in kinds that stop changing from one level to the next."""
-    outer = [kinds for node, kinds in e.calls if node is frame.node]
-    if outer:
-        values = [unions.opened(e, value) if is_number(value.kind) else value for value in values]
-    if len(outer) >= _DISTINCT_LEVELS and len(outer[-1]) == len(values):
-        kinds = [e.kinds.join(kind, value.kind) for kind, value in zip(outer[-1], values)]
-        values = [unions.widened(e, value, kind) for value, kind in zip(values, kinds)]
-    return values
-
-
-def _call_outlined(e: "Emitter", frame: Frame, variables: "Variables") -> Value:
-    values = _for_recursion(e, frame, list(variables.values()))
-    key = frame.node, id(frame.function), *(value.kind for value in values)
-    if key not in e.compiled:
-        _outline(e, frame, key, dict(zip(variables, values)))
-    callee = e.compiled[key]
-    if not callee.is_finished:
-        callee.is_recursive = True
-        callee.result = e.memory.results.get(callee.site, NEVER)
-    if is_inlined(callee.result):
-        e.memory.inlined.add(frame.node)
-        e.kinds.changed = True
-        return _inline(e, frame, variables)
-    if callee.result is NEVER and callee.obstacle is not None:
-        raise Unsupported(callee.obstacle)
-    own = e.function
-    size = len(callee.result.words)
-    out = e.scratch(size)
-    words = [word for value in values for word in value.words]
-    if not callee.is_finished:
-        e.check(e.count_down(DEPTH), RecursionError)
-        e.use_fuel()
-    status = e.builder.call(callee.code, [own.heap, own.links, own.root, out, *words])
-    if not callee.is_finished:
-        e.count_down(DEPTH, -1)
-    failed = e.builder.append_basic_block()
-    ir.IRBuilder(failed).ret(status)
-    if callee.result is NEVER:
-        e.builder.branch(failed)
-        raise Unreachable
-    e.leave_unless(e.builder.icmp_signed("==", status, INT(0)), failed)
-    return memory.read(e, out, callee.result, range(size))
-
-
-def _outline(e: "Emitter", frame: Frame, key: Hashable, variables: "Variables") -> None:
-    words = [word for value in variables.values() for word in value.kind.words]
-    function = emitter.Function(e.module, f"function{len(e.module.globals)}", words)
-    callee = e.compiled[key] = _Outlined(function.code, frame.site)
-    parameters = iter(function.words)
-    inside = {
-        name: Value(value.kind, tuple(next(parameters) for _ in value.kind.words))
-        for name, value in variables.items()
-    }
-
-    def body() -> Value:
-        result = _inline(e, frame, inside)
-        kind = result.kind
-        if callee.is_recursive:
-            kind = e.kinds.join(e.memory.results.get(frame.site, NEVER), kind)
-            e.kinds.changed |= kind != e.memory.results.get(frame.site)
-            e.memory.results[frame.site] = kind
-        callee.result = kind
-        result = unions.widened(e, result, kind)
-        memory.write(e, function.result, result, range(len(result.words)))
-        return UNSET
-
-    outer_obstacle, e.obstacle = e.obstacle, None
-    with e.changed(variables={}, handlers=(), fallbacks=()):
-        try:
-            returns = e.emit_function(function, body)
-        except Exception:  # no call of it will be left
-            function.code.blocks.clear()
-            function.code.linkage = ""
-            del e.compiled[key]
-            raise
-        if not returns:
-            callee.result = NEVER
-            callee.obstacle = e.obstacle if e.obstacle and e.obstacle.advice else None
-    e.obstacle = e.obstacle or outer_obstacle
-    callee.is_finished = True

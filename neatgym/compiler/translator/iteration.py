@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neatgym.compiler.translator import folding, memory, objects, operators, sequences, unions
-from neatgym.compiler.translator.inference import MAX_TUPLE, UNDECIDED
+from neatgym.compiler.translator.inference import UNDECIDED
 from neatgym.compiler.translator.kinds import (
     FALSE,
     INT,
@@ -28,6 +28,7 @@ from neatgym.compiler.translator.kinds import (
     number,
 )
 from neatgym.compiler.translator.registry import class_attribute
+from neatgym.compiler.translator.samples import MAX_TUPLE
 from neatgym.compiler.translator.stops import Unreachable
 from neatgym.compiler.translator.views import Index, add, as_value, as_word, compare, multiply
 
@@ -115,7 +116,7 @@ def _iterate(e: "Emitter", value: Value, body: Body, assigned: Sequence) -> None
         return
     can_unroll = length is not None and length <= _MAX_FORCED
     is_short = length is not None and length <= (_MAX_FORCED if is_tuple else _MAX_UNROLLED)
-    is_wanted = e.site in e.memory.unrolled or (is_short and e.site not in e.memory.rolled)
+    is_wanted = e.site in e.notes.unrolled or (is_short and e.site not in e.notes.rolled)
     if not (can_unroll and is_wanted and _unroll(e, value, length or 0, body)):
         with e.changed(rolled=(*e.rolled, e.site) if can_unroll and value.is_const else e.rolled):
             _roll(e, value, body, assigned)
@@ -136,10 +137,10 @@ def _is_numeric(value: Value) -> bool:
 def _unroll(e: "Emitter", sequence: Value, length: int, body: Body) -> bool:
     """False, with nothing emitted, if that would take too much code."""
     mark = e.mark()
-    start = e.memory.work
+    start = e.notes.work
     # A shim's loop over a tuple, such as a shape, has to keep its items constant.
     must = e.frame.is_library and issubclass(sequence.kind.cls, tuple) and not e.frame.on_yield
-    must |= e.site in e.memory.unrolled
+    must |= e.site in e.notes.unrolled
     for index in range(length):
         with e.at(index):
             item = _item(e, sequence, index)
@@ -147,10 +148,10 @@ def _unroll(e: "Emitter", sequence: Value, length: int, body: Body) -> bool:
         allowed = _UNROLLED_WORK if _is_numeric(item) else _UNROLLED_WORK_ON_OBJECTS
         if (
             index + 1 < length
-            and (e.memory.work - start) * length > allowed * (index + 1)
+            and (e.notes.work - start) * length > allowed * (index + 1)
             and not must
         ):
-            e.memory.rolled.add(e.site)
+            e.notes.rolled.add(e.site)
             e.roll_back(mark)
             return False
     return True
@@ -228,7 +229,7 @@ def counted_items(
 ) -> list[Value] | None:
     """Each with its own kind. None, with nothing emitted, unless their number is known."""
     site = e.subsite("counted")
-    if site in e.memory.rolled:
+    if site in e.notes.rolled:
         return None
 
     def count() -> int:
@@ -250,7 +251,7 @@ def counted_items(
             run(keep)
         return [e.variables.pop((site, key)) for key in (*range(count()), "count")][:-1]
     except _CountVaries:
-        e.memory.rolled.add(site)
+        e.notes.rolled.add(site)
         e.roll_back(mark)
         return None
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from neatgym.compiler.translator import calls, folding, memory, operators, unions
-from neatgym.compiler.translator.inference import MAX_RECORD, is_record_key
 from neatgym.compiler.translator.kinds import (
     NONE,
     UNSET,
@@ -22,6 +21,7 @@ from neatgym.compiler.translator.kinds import (
     members,
 )
 from neatgym.compiler.translator.registry import primitive
+from neatgym.compiler.translator.samples import MAX_RECORD, is_record_key
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter

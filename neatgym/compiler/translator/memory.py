@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from llvmlite import ir
 
 from neatgym.compiler.translator import objects, unions
-from neatgym.compiler.translator.inference import STORED_CLOSURE, class_default
+from neatgym.compiler.translator.inference import STORED_CLOSURE
 from neatgym.compiler.translator.kinds import (
     BIT,
     BYTE,
@@ -31,6 +31,7 @@ from neatgym.compiler.translator.kinds import (
     members,
 )
 from neatgym.compiler.translator.layout import CAPACITY, DATA, LENGTH, SEQUENCE, Layout, layout_of
+from neatgym.compiler.translator.objects import class_default
 from neatgym.compiler.translator.stops import OUTSIDE_ADVICE
 from neatgym.compiler.translator.views import Index, View, add, as_word, multiply
 from neatgym.native import heap
@@ -93,11 +94,11 @@ def shared(e: "Emitter", value: Object, kind: Kind) -> Value:
     if objects.is_per_episode(value):
         return load_external(e, objects.External(id(value), lambda: value))
     if isinstance(kind, Array):
-        e.kinds.share(kind.buffer, objects.owner(value))
+        e.kinds.samples.share(kind.buffer, objects.owner(value))
         block = e.link(id(value), lambda: e.packer.shared_array(value))
         strides = [stride // value.itemsize for stride in value.strides]
         return View(e, block, 0, list(value.shape), strides, kind).as_kind(kind)
-    e.kinds.share(kind, value)
+    e.kinds.samples.share(kind, value)
     return Value(kind, (e.link(id(value), lambda: e.packer.shared(value, kind)),))
 
 

@@ -17,6 +17,7 @@ from neatgym.common.introspection import package_of
 from neatgym.compiler.translator.kinds import (
     ELEMENT_OF_DTYPE,
     NUMBERS,
+    Const,
     Missing,
     Object,
     Template,
@@ -202,13 +203,28 @@ class _ContentPickler(pickle.Pickler):
 
 def digest(value: Object) -> tuple[int, int]:
     """The size in bytes and a checksum of all that it holds."""
-    stream = io.BytesIO()
     if type(value) is np.ndarray and not value.dtype.hasobject:
         content = value.tobytes()
     else:
+        stream = io.BytesIO()
         try:
             _ContentPickler(stream, 5).dump(value)
         except Exception:  # it holds something of a library's that cannot be read
             return 0, id(value)
         content = stream.getvalue()
     return len(content), zlib.crc32(content)
+
+
+def read_slot(holder: Object, key: Hashable) -> Object:
+    """What a live object has in a slot."""
+    if isinstance(key, External):
+        return key.read()
+    if isinstance(key, Const):
+        return holder.get(key.value, Missing.UNSET)
+    return attribute_of(holder, str(key))
+
+
+def class_default(cls: type, name: str) -> Object:
+    """What a new instance has under a name before anything is assigned."""
+    found = class_attribute(STAND_INS.get(ORIGINALS.get(cls, cls), cls), name)
+    return found[0] if found and not hasattr(found[0], "__get__") else Missing.UNSET

@@ -3,21 +3,24 @@
 import enum
 import inspect
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neatgym.compiler.translator import calls, folding, numbers, objects, ufuncs, unions
+from neatgym.compiler.translator import (
+    calls,
+    comparisons,
+    folding,
+    numbers,
+    objects,
+    ufuncs,
+    unions,
+)
 from neatgym.compiler.translator.kinds import (
     BIT,
-    FALSE,
-    NUMBER,
-    TRUE,
-    Array,
     Const,
     Inlined,
-    Node,
     Object,
     Opaque,
     Tuple,
@@ -129,30 +132,10 @@ def unary(e: "Emitter", function: Callable, operand: Value) -> Value:
     return unions.split(e, [operand], on_one)
 
 
-def _is_symbols(value: Value) -> bool:
-    return all(
-        isinstance(kind, Const) and objects.is_symbol(kind.value) for kind in members(value.kind)
-    )
-
-
-def _matching_tags(e: "Emitter", function: Callable, first: Value, second: Value) -> Word | None:
-    """Compares strings, members of enums and None by their tags alone, where that is enough."""
-    if not (_is_symbols(first) and _is_symbols(second)):
-        return None
-    if first.is_const or second.is_const:
-        known, other = (first, second) if first.is_const else (second, first)
-        equal = [kind for kind in members(other.kind) if function(kind.value, known.value)]
-        return unions.is_any_of(e, other, equal)
-    every = {*first.kind.members, *second.kind.members}
-    if function is operator.is_ or len({kind.value for kind in every}) == len(every):
-        return e.builder.icmp_signed("==", first.word, second.word)
-    return None
-
-
 def binary(e: "Emitter", function: Callable, first: Value, second: Value) -> Value:
     if (
         function in (operator.eq, operator.ne)
-        and (word := _matching_tags(e, operator.eq, first, second)) is not None
+        and (word := comparisons.matching_tags(e, operator.eq, first, second)) is not None
     ):
         return as_bool(word) if function is operator.eq else negated(e, as_bool(word))
     if function is operator.add and sum(map(_count_strings, (first, second))) > _MAX_JOINED:
@@ -180,7 +163,7 @@ def _binary(e: "Emitter", function: Callable, first: Value, second: Value) -> Va
         return numbers.operate(e, function, *pair)
     name = _name(function)
     if name in ("eq", "ne") and all(map(_is_tuple, pair)):
-        result = _all_equal(e, *map(items_of, pair))
+        result = comparisons.all_equal(e, *map(items_of, pair))
         return result if name == "eq" else negated(e, result)
     is_sequence = any(issubclass(value.kind.cls, list | tuple) for value in pair)
     if is_sequence and any(issubclass(value.kind.cls, np.floating) for value in pair):
@@ -190,7 +173,7 @@ def _binary(e: "Emitter", function: Callable, first: Value, second: Value) -> Va
 
     def last_resort() -> Value:
         if name == "eq":
-            return identical(e, first, second)
+            return comparisons.identical(e, first, second)
         if name == "ne":
             return negated(e, _binary(e, operator.eq, first, second))
         return e.throw(TypeError)
@@ -224,61 +207,6 @@ def _first_implemented(e: "Emitter", tries: list[tuple], otherwise: Callable[[],
     )
 
 
-def equal(e: "Emitter", first: Value, second: Value) -> Value:
-    """As containers compare their items: an object equals itself."""
-
-    def by_value() -> Value:
-        return as_bool(truth(e, binary(e, operator.eq, first, second)))
-
-    if isinstance(first.kind, Node | Array) and first.kind.cls is second.kind.cls is not list:
-        return e.branch(as_word(identical(e, first, second)), lambda: TRUE, by_value)
-    return by_value()
-
-
-def _all_equal(e: "Emitter", firsts: Sequence[Value], seconds: Sequence[Value]) -> Value:
-    if len(firsts) != len(seconds):
-        return FALSE
-    if not firsts:
-        return TRUE
-    with e.at(len(firsts)):
-        head = as_word(equal(e, firsts[0], seconds[0]))
-    if all(is_number(value.kind) for value in (*firsts, *seconds)) and not hasattr(
-        head, "constant"
-    ):
-        return as_bool(e.builder.and_(head, as_word(_all_equal(e, firsts[1:], seconds[1:]))))
-    return e.branch(head, lambda: _all_equal(e, firsts[1:], seconds[1:]), lambda: FALSE)
-
-
-def identical(e: "Emitter", first: Value, second: Value) -> Value:
-    """`first is second`."""
-    if (word := _matching_tags(e, operator.is_, first, second)) is not None:
-        return as_bool(word)
-    for known, other in ((first, second), (second, first)):
-        is_plain = not any(isinstance(kind, Opaque) for kind in members(other.kind))
-        if known.is_const and objects.is_symbol(known.value) and is_plain:
-            return as_bool(
-                unions.is_any_of(e, other, [k for k in members(other.kind) if k == known.kind])
-            )
-    return unions.split(e, [first, second], lambda a, b: _identical(e, a, b), numbers=True)
-
-
-def _identical(e: "Emitter", first: Value, second: Value) -> Value:
-    for operand in (first, second):
-        if isinstance(operand.kind, Opaque):
-            return operand
-    if first.kind.cls is not second.kind.cls:
-        return FALSE
-    if first.is_const and second.is_const:
-        return const(first.kind == second.kind)
-    if first.kind.cls in NUMBER:
-        return as_bool(truth(e, numbers.operate(e, operator.eq, first, second)))
-    first, second = unions.opened(e, first), unions.opened(e, second)
-    if not isinstance(first.kind, Node | Array) or len(first.words) != len(second.words):
-        raise e.unsupported(f"compares a {describe(first.kind)} with `is`", "Use ==")
-    same = [e.builder.icmp_unsigned("==", a, b) for a, b in zip(first.words[:2], second.words)]
-    return as_bool(e.builder.and_(same[0], same[-1]))
-
-
 def in_place(e: "Emitter", function: Callable, target: Value, operand: Value) -> Value:
     def on_one(case: Value) -> Value:
         name = f"__i{_name(function)}__"
@@ -291,38 +219,13 @@ def in_place(e: "Emitter", function: Callable, target: Value, operand: Value) ->
     return _grown_string(e) if _count_strings(target) > 1 else unions.split(e, [target], on_one)
 
 
-def contains(e: "Emitter", container: Value, item: Value) -> Value:
-    def on_one(case: Value) -> Value:
-        if isinstance(item.kind, Opaque):
-            return item
-        if (folded := folding.fold(e, operator.contains, [case, item])) is not None:
-            return folded
-        is_text = case.is_const and isinstance(case.value, str | bytes)
-        if case.is_const and isinstance(item.kind, Union) and _is_symbols(item):
-            cases = [
-                folding.fold(e, operator.contains, [case, Value(k)]) for k in item.kind.members
-            ]
-            if None not in cases:
-                held = [kind for kind, found in zip(item.kind.members, cases) if found.value]  # type: ignore[union-attr]
-                return as_bool(unions.is_any_of(e, item, held))
-        if special(case, "__contains__") and not is_text:
-            return call_special(e, "__contains__", case, item)
-        return calls.call_helper(e, _is_among, case, item)
-
-    return unions.split(e, [container], on_one)
-
-
-def _is_among(items: Object, wanted: Object) -> bool:
-    return any(item == wanted for item in items)
-
-
 def get_item(e: "Emitter", container: Value, key: Value) -> Value:
     def on_one(case: Value) -> Value:
         if isinstance(key.kind, Opaque) and not objects.is_plain_class(case.kind.cls):
             return key
         if (folded := folding.fold(e, operator.getitem, [case, key])) is not None:
             return folded
-        if case.is_const and isinstance(key.kind, Union) and _is_symbols(key):
+        if case.is_const and isinstance(key.kind, Union) and comparisons.is_symbols(key):
             return unions.split(e, [key], lambda known: get_item(e, case, known))
         if case.is_const and isinstance(case.value, enum.EnumType):
             raise e.unsupported("looks up a member of an enum by a name that is computed")

@@ -1,24 +1,26 @@
 """Copies live Python objects into an image of the heap, in the layouts that the code expects."""
 
+import functools
+import math
 import operator
 import struct
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
 
 import numpy as np
 
 from neatgym.compiler.translator import objects
-from neatgym.compiler.translator.inference import Inference, read_slot
+from neatgym.compiler.translator.images import Image, Misfit, Writer, item_format
+from neatgym.compiler.translator.inference import Inference
 from neatgym.compiler.translator.kinds import (
     CODE_OF_DTYPE,
     DOUBLE,
     ITEM,
     NEVER,
     SEQUENCES,
-    SINGLE,
     Array,
     Const,
     Kind,
+    Missing,
     Node,
     Number,
     Object,
@@ -29,52 +31,23 @@ from neatgym.compiler.translator.kinds import (
     number_kind,
     parts_of,
 )
-from neatgym.compiler.translator.layout import RAW, SEQUENCE, Layout, layout_of
+from neatgym.compiler.translator.layout import RAW, SEQUENCE, layout_of
+from neatgym.compiler.translator.objects import read_slot
 from neatgym.compiler.translator.registry import STAND_INS, WHEN_VARYING
-from neatgym.native.heap import WORD, fix_in_place, header
+from neatgym.native.heap import WORD, fix_in_place
 
 _COMPARED_BYTES = 1024  # a constant up to this size is compared after every reset
 _INSIDE_BYTES = 512  # a larger array that the code only reads stays outside the image
-_INT64 = struct.Struct("q")
 # Appends the words of a value to a list, and whatever they point at to the image.
-Encoder = Callable[[Object, "_Writer", list], None]
+Encoder = Callable[[Object, "Writer", list], None]
 
 
-class Misfit(Exception):
-    """The objects are not of the kinds that the code was made for. The text says where."""
-
-
-class Image(NamedTuple):
-    words: np.ndarray
-    address: int
-    kept: list  # what its pointers to the outside need
-
-
-class _Writer:
-    def __init__(self, is_twin: bool = False) -> None:
-        self.is_twin = is_twin
-        self.content = bytearray()
-        self.placed: dict[int, tuple[int, Node]] = {}
-        self.kept: list = []
-
-    def reserve(self, layout: Layout, words: int) -> int:
-        self.content += _INT64.pack(header(words, layout.stride, layout.pointers))
-        self.content += bytes(words * WORD)
-        return len(self.content) - words * WORD
-
-    def image(self) -> Image:
-        words = np.frombuffer(self.content, np.int64)
-        return Image(words, words.ctypes.data, self.kept)
-
-
-def _format(kinds: list[Kind], layout: Layout) -> tuple[struct.Struct, Callable]:
-    """How to write the words of an item's slots: a format, and their order in memory."""
-    words = [word for kind in kinds for word in kind.words]
-    offsets = [offset for own in layout.offsets.values() for offset in own]
-    order = sorted(range(len(words)), key=offsets.__getitem__)
-    codes = ("d" if words[i] is DOUBLE else "f4x" if words[i] is SINGLE else "q" for i in order)
-    is_sorted = order == sorted(order)
-    return struct.Struct("=" + "".join(codes)), tuple if is_sorted else operator.itemgetter(*order)
+def _reader(key: Hashable) -> Callable[[Object], Object]:
+    if isinstance(key, objects.External):
+        return lambda root: key.read()
+    if isinstance(key, str):
+        return functools.partial(objects.attribute_of, name=key)
+    return functools.partial(read_slot, key=key)
 
 
 def _signed(value: Object) -> int:
@@ -88,11 +61,11 @@ class Packer:
         self._kinds = kinds
         self._shared: dict[int, tuple[int, Node]] = {}
         self._kept: list = []
-        self._writers: dict[int, Callable[[Object, _Writer], int]] = {}
+        self._writers: dict[int, Callable[[Object, Writer], int]] = {}
 
     def pack(self, root: objects.Root, is_twin: bool) -> Image:
         """Its first block is the root. Raises Misfit."""
-        writer = _Writer(is_twin)
+        writer = Writer(is_twin)
         self._place(root, self._kinds.root, writer)
         return writer.image()
 
@@ -109,22 +82,22 @@ class Packer:
         self._kept.append(array)
         return array.ctypes.data
 
-    def _apart(self, value: Object, node: Node) -> tuple[_Writer, int]:
+    def _apart(self, value: Object, node: Node) -> tuple[Writer, int]:
         """An image of its own, outside any heap, and the address of that."""
-        writer = _Writer()
+        writer = Writer()
         self._writer_for(node.root)(value, writer)
         words = writer.image().words
         fix_in_place(words, words.ctypes.data)
         return writer, words.ctypes.data
 
-    def _place(self, value: Object, node: Node, writer: _Writer) -> int:
+    def _place(self, value: Object, node: Node, writer: Writer) -> int:
         known = writer.placed.get(id(value)) or self._shared.get(id(value))
         if known is not None and known[1] == node:
             return known[0]
         if known is not None and (node.root.mutated or known[1].root.mutated):
             raise Misfit("is the same object as another")
         node = node.root
-        if node.mutated and id(value) in self._kinds.outside:
+        if node.mutated and id(value) in self._kinds.samples.outside:
             if not node.shared:
                 raise Misfit("is an object that outlives the episode")
             other, address = self._apart(value, node)
@@ -132,24 +105,33 @@ class Packer:
             return address + WORD
         return self._writer_for(node)(value, writer)
 
-    def _writer_for(self, node: Node) -> Callable[[Object, _Writer], int]:
+    def _writer_for(self, node: Node) -> Callable[[Object, Writer], int]:
         if id(node) not in self._writers:
             make = self._sequence_writer if node.cls in SEQUENCES else self._instance_writer
             self._writers[id(node)] = make(node)
         return self._writers[id(node)]
 
-    def _instance_writer(self, node: Node) -> Callable[[Object, _Writer], int]:
+    def _instance_writer(self, node: Node) -> Callable[[Object, Writer], int]:
         layout = layout_of(node)
-        slots = [(key, self._encoder(node.slots[key])) for key in layout.offsets]
-        form, order = _format(
-            [node.slots[key] for key in layout.offsets if node.slots[key] is not NEVER], layout
-        )
-        keys = (
-            [key.value for key in node.form] if node.is_record and node.form is not None else None
-        )
+        kinds = {key: node.slots[key] for key in layout.offsets}
+        form, order = item_format([kind for kind in kinds.values() if kind is not NEVER], layout)
+        slots = [(key, _reader(key), self._encoder(kind)) for key, kind in kinds.items()]
+        # Most slots are attributes that hold the very constant that they always hold.
+        fixed = {
+            key: kind.value
+            for key, kind in kinds.items()
+            if isinstance(key, str)
+            and isinstance(kind, Const)
+            and kind.value is not Missing.UNSET
+            and not self._is_compared(kind)
+        }
+        defaults = [objects.class_default(node.cls, name) for name in fixed]
+        varying = [slot for slot in slots if slot[0] not in fixed]
+        has_form = node.is_record and node.form is not None
+        keys = [key.value for key in node.form] if has_form else None
         convert = None if node.is_record or node.cls not in STAND_INS else STAND_INS[node.cls].of  # type: ignore[attr-defined]
 
-        def write(value: Object, writer: _Writer) -> int:
+        def write(value: Object, writer: Writer) -> int:
             if type(value) is not node.cls and objects.heap_class(value) is not node.cls:
                 raise Misfit(f"is a {type(value).__name__}")
             if keys is not None and list(value) != keys:
@@ -157,28 +139,29 @@ class Packer:
             offset = writer.reserve(layout, layout.stride)
             writer.placed[id(value)] = offset + 1, node
             holder = convert(value) if convert else value
-            writer.kept.append(holder) if convert else None
+            writer.seen.append(holder)
+            found = map(getattr(holder, "__dict__", {}).get, fixed, defaults)
             words: list = []
-            for key, encode in slots:
+            for key, read, encode in (
+                varying if all(map(operator.is_, found, fixed.values())) else slots
+            ):
                 try:
-                    encode(read_slot(holder, key), writer, words)
+                    encode(read(holder), writer, words)
                 except Misfit as error:
-                    raise Misfit(
-                        f"{_name(key)}{'' if str(error)[0] in '.[' else ' '}{error}"
-                    ) from None
+                    raise error.within(key) from None
             form.pack_into(writer.content, offset, *order(words))
             return offset + 1
 
         return write
 
-    def _sequence_writer(self, node: Node) -> Callable[[Object, _Writer], int]:
+    def _sequence_writer(self, node: Node) -> Callable[[Object, Writer], int]:
         layout = layout_of(node)
         kind = node.slots[ITEM] if ITEM in layout.offsets else None
         encode = kind and self._encoder(kind)
-        form, order = _format([] if kind in (None, NEVER) else [kind], layout)
+        form, order = item_format([] if kind in (None, NEVER) else [kind], layout)
         is_plain = isinstance(kind, Number) and kind.cls in (int, float, np.int64, np.float64)
 
-        def write(value: Object, writer: _Writer) -> int:
+        def write(value: Object, writer: Writer) -> int:
             if not issubclass(type(value), node.cls) or node.form not in (None, len(value)):
                 raise Misfit(f"is a {type(value).__name__} of another length or class")
             offset = writer.reserve(SEQUENCE, SEQUENCE.stride)
@@ -210,15 +193,20 @@ class Packer:
         }
         return makers[type(kind)](kind)
 
+    def _is_compared(self, kind: Const) -> bool:
+        """Small containers are looked into after every reset, and others only while watching."""
+        size, _ = self._kinds.samples.digests.get(id(kind.value), (math.inf, 0))
+        return size <= _COMPARED_BYTES and kind.cls in (list, dict, set, np.ndarray)
+
     def _constant(self, kind: Const) -> Encoder:
         held = kind.value
-        expected = self._kinds.digests.get(id(held))
-        is_compared = expected is not None and expected[0] <= _COMPARED_BYTES
+        expected = self._kinds.samples.digests.get(id(held))
+        is_compared = self._is_compared(kind)
 
-        def encode(value: Object, writer: _Writer, words: list) -> None:
+        def encode(value: Object, writer: Writer, words: list) -> None:
             if writer.is_twin:
                 return
-            is_same = value is held or self._kinds.is_same(kind, value)
+            is_same = value is held or self._kinds.samples.is_same(kind, value)
             if not is_same or (is_compared and objects.digest(value) != expected):
                 raise Misfit("has changed")
 
@@ -227,7 +215,7 @@ class Packer:
     def _tuple(self, kind: Tuple) -> Encoder:
         encoders = [self._encoder(item) for item in kind.items]
 
-        def encode(value: Object, writer: _Writer, words: list) -> None:
+        def encode(value: Object, writer: Writer, words: list) -> None:
             parts = value if type(value) is tuple else parts_of(value)
             if type(value) is not kind.cls or len(parts) != len(encoders):  # type: ignore[arg-type]
                 raise Misfit(f"is a {type(value).__name__} of another length or class")
@@ -257,13 +245,13 @@ class Packer:
                 keys = [cls, Const(value).key]
             found = next((cases[key] for key in keys if key in cases), None)
             found = found or next(
-                (cases[t.key] for t in twins if self._kinds.is_same(t, value)), None
+                (cases[t.key] for t in twins if self._kinds.samples.is_same(t, value)), None
             )
             if not (found := found or cases.get(Opaque)):
                 raise Misfit(f"is a {type(value).__name__} that was not seen before")
             return found
 
-        def encode(value: Object, writer: _Writer, words: list) -> None:
+        def encode(value: Object, writer: Writer, words: list) -> None:
             own: list = [0] * start
             if (number := number_kind(value)) in tags:
                 own[:2] = tags[number], as_payload(value)  # type: ignore[index, list-item]
@@ -289,7 +277,7 @@ class Packer:
             else set()
         )
 
-        def encode(value: Object, writer: _Writer, words: list) -> None:
+        def encode(value: Object, writer: Writer, words: list) -> None:
             if type(value) is not np.ndarray or (value.dtype, value.ndim) != kind.key:
                 raise Misfit("is not an array of the same dtype and axes")
             if value.shape != kind.shape and any(
@@ -314,13 +302,13 @@ class Packer:
 
         return encode
 
-    def _array_block(self, whole: np.ndarray, buffer: Node, writer: _Writer) -> int:
+    def _array_block(self, whole: np.ndarray, buffer: Node, writer: Writer) -> int:
         if id(whole) in writer.placed:
             return writer.placed[id(whole)][0]
-        is_outside = buffer.mutated and id(whole) in self._kinds.outside
+        is_outside = buffer.mutated and id(whole) in self._kinds.samples.outside
         if is_outside and not buffer.shared:
             raise Misfit("is an array that outlives the episode")
-        writer.kept.append(whole)
+        writer.seen.append(whole)
         if is_outside or (whole.nbytes > _INSIDE_BYTES and not buffer.mutated):
             writer.kept.append(copy := whole.copy("K"))
             return copy.ctypes.data
@@ -333,17 +321,9 @@ class Packer:
 def _number(kind: Number) -> Encoder:
     convert = float if kind.is_float else _signed if kind.cls is np.uint64 else int
 
-    def encode(value: Object, writer: _Writer, words: list) -> None:
+    def encode(value: Object, writer: Writer, words: list) -> None:
         if (type(value) is not kind.cls or kind.cls is int) and number_kind(value) is not kind:
             raise Misfit(f"is a {type(value).__name__}, not a {kind.cls.__name__}")
         words.append(convert(value))
 
     return encode
-
-
-def _name(key: Hashable) -> str:
-    if isinstance(key, objects.External):
-        return key.key[1] if isinstance(key.key, tuple) else "a random generator"
-    return (
-        f"[{key.value!r}]" if isinstance(key, Const) else "self" if key == "subject" else f".{key}"
-    )

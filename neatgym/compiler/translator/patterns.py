@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from neatgym.compiler.translator import (
     attributes,
     calls,
+    comparisons,
     expressions,
     frames,
     operators,
@@ -58,7 +59,7 @@ def _require(e: "Emitter", pattern: ast.pattern, value: Value, failed: "Target")
         if isinstance(pattern, ast.MatchValue):
             require(operators.binary(e, operator.eq, value, expressions.evaluate(e, pattern.value)))
         elif isinstance(pattern, ast.MatchSingleton):
-            require(operators.identical(e, value, const(pattern.value)))
+            require(comparisons.identical(e, value, const(pattern.value)))
         elif isinstance(pattern, ast.MatchOr):
             e.gather(alternatives)
         elif isinstance(pattern, ast.MatchAs):

@@ -10,10 +10,10 @@ from llvmlite import ir
 from neatgym.compiler.translator import (
     arithmetic,
     arrays,
+    comparisons,
     iteration,
     memory,
     numbers,
-    operators,
     sequences,
     unions,
 )
@@ -59,7 +59,7 @@ def equal(first: Object, second: Object) -> bool:
     return first is second or bool(first == second)
 
 
-primitive(equal, split=False)(lambda e, first, second: operators.equal(e, first, second))
+primitive(equal, split=False)(lambda e, first, second: comparisons.equal(e, first, second))
 
 
 def cast(value: Object, cls: type) -> Object:

@@ -18,11 +18,13 @@ from neatgym.compiler.translator import (  # noqa: F401 - the last ones register
     objects,
     reflection,
 )
-from neatgym.compiler.translator.emitter import Emitter, Function, Memory
+from neatgym.compiler.translator.emitter import Emitter
 from neatgym.compiler.translator.frames import Frame
+from neatgym.compiler.translator.images import Image, Misfit
 from neatgym.compiler.translator.inference import Inference
 from neatgym.compiler.translator.kinds import INT, Array, Object, Value, const
-from neatgym.compiler.translator.packing import Image, Misfit, Packer
+from neatgym.compiler.translator.packing import Packer
+from neatgym.compiler.translator.passes import Function, Notes
 from neatgym.compiler.translator.source import definition_of
 from neatgym.compiler.translator.stops import ENDLESS, NotCompilable, Stop
 from neatgym.native import heap
@@ -99,18 +101,18 @@ class Program:
 
     def _settle(self) -> Emitter:
         kinds = self.kinds
-        remembered = Memory()
-        kinds.watch(objects.Root(self._prepare(0)), thorough=True)
+        remembered = Notes()
+        kinds.samples.watch(objects.Root(self._prepare(0)), thorough=True)
         watched_slots = 0
         for _ in range(_MAX_PASSES):
             kinds.changed = False
             e = Emitter(kinds, remembered, self._packer)
             returns = e.emit_function(Function(e.module, "entry", []), lambda e=e: self._emit(e))  # type: ignore[misc]
-            kinds.thaw()
+            kinds.samples.thaw()
             if kinds.slots_made != watched_slots:
                 self._watch()
                 watched_slots = kinds.slots_made
-                kinds.thaw()
+                kinds.samples.thaw()
             if not kinds.changed:
                 if not returns:
                     raise NotCompilable(str(e.obstacle or ENDLESS))
@@ -131,7 +133,7 @@ class Program:
         for count in range(1, max(_WATCHED, self._watched + 1)):
             if count > max(_THOROUGH, self._watched) and time.perf_counter() > time_up:
                 break
-            self.kinds.watch(objects.Root(self._prepare(count)), count <= _THOROUGH)
+            self.kinds.samples.watch(objects.Root(self._prepare(count)), count <= _THOROUGH)
 
     def pack(self, subject: Object, is_twin: bool = False) -> Image:
         """Raises Misfit. A twin is another copy, whose constants are taken on trust."""

@@ -14,7 +14,6 @@ from neatgym.compiler.translator import (
     operators,
     unions,
 )
-from neatgym.compiler.translator.inference import MAX_TUPLE, representatives
 from neatgym.compiler.translator.kinds import (
     NONE,
     NUMBER,
@@ -31,6 +30,7 @@ from neatgym.compiler.translator.kinds import (
 )
 from neatgym.compiler.translator.layout import layout_of
 from neatgym.compiler.translator.registry import primitive
+from neatgym.compiler.translator.samples import MAX_TUPLE, representatives
 from neatgym.compiler.translator.views import (
     Index,
     View,
@@ -126,8 +126,8 @@ def indexable(e: "Emitter", sequence: Value) -> Value:
     if sequence.is_const and isinstance(sequence.value, str | bytes):
         sequence = const(folding.evaluate(e, tuple, [sequence], {}))
     if sequence.is_const and isinstance(sequence.value, tuple):
-        items = e.kinds.interned(sequence.kind).value
-        return memory.shared(e, items, e.kinds.sequence_of(items))
+        items = e.kinds.samples.interned(sequence.kind).value
+        return memory.shared(e, items, e.kinds.samples.sequence_of(items))
     if isinstance(sequence.kind, Tuple):
         node = e.kinds.node_at(e.subsite("indexable"), tuple, len(sequence.kind.items))
         return memory.fill_sequence(e, node, items_of(sequence))
@@ -168,7 +168,7 @@ def _get_item(e: "Emitter", sequence: Value, key: Value) -> Value:
         return make_tuple([items[i] for i in chosen]) if type(chosen) is tuple else items[chosen]
     if key.kind.cls is not slice and sequence.is_const and _has_many_constants(e, sequence):
         stop = e.for_want_of_a_constant("needs one of very many strings or objects")
-        if stop not in e.memory.enumerated:
+        if stop not in e.notes.enumerated:
             return Value(Opaque(stop))
         index = as_value(position(e, key, length(e, sequence)))
         return calls.call_helper(e, pick, sequence, index)

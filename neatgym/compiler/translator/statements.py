@@ -1,17 +1,13 @@
 """Translates each kind of statement."""
 
 import ast
-import contextlib
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-import numpy as np
-
 from neatgym.compiler.translator import (
     attributes,
-    emitter,
+    exceptions,
     expressions,
     frames,
     functions,
@@ -22,13 +18,12 @@ from neatgym.compiler.translator import (
     source,
 )
 from neatgym.compiler.translator.kinds import NONE, UNSET, Opaque, Value, const
-from neatgym.compiler.translator.stops import GENERAL_ADVICE, Unreachable
+from neatgym.compiler.translator.stops import Unreachable
 
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter, Target
 
-_LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Yield, ast.YieldFrom)
-_WITHOUT_EFFECT = (np.errstate, warnings.catch_warnings, contextlib.nullcontext)
+LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Yield, ast.YieldFrom)
 
 
 def execute(e: "Emitter", block: Sequence[ast.stmt]) -> None:
@@ -59,7 +54,7 @@ def _unless_unused(e: "Emitter", node: ast.stmt) -> None:
 
     def is_harmless() -> bool:
         test = make_test()
-        stays = not any(isinstance(part, _LEAVING) for part in ast.walk(node))
+        stays = not any(isinstance(part, LEAVING) for part in ast.walk(node))
         if not (stays and test.holds_for(node)):
             return False
         names.update(test.written)
@@ -199,82 +194,6 @@ def _return(e: "Emitter", node: ast.Return) -> None:
     leave_for(e, e.frame.returns, functions.leave(e, value))
 
 
-def _raise(e: "Emitter", node: ast.Raise) -> None:
-    """Its arguments do not matter: either Python plays the episode, or a handler ignores them."""
-    named = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
-    error = expressions.evaluate(e, named) if named else NONE
-    if error.is_const and isinstance(error.value, type):
-        e.throw(error.value)
-    e.give_up(e.stop("raises an exception"))
-    raise Unreachable
-
-
-def _assert(e: "Emitter", node: ast.Assert) -> None:
-    """One whose test does not compile, and has no effects, is left to the check against Python."""
-    test = functions.harmless_here(e)
-
-    def emit() -> Value:
-        e.branch(expressions.condition(e, node.test), lambda: None, lambda: e.throw(AssertionError))
-        return NONE
-
-    e.or_opaque(emit, lambda: test().holds_for(node.test))
-
-
-def _guarded(
-    e: "Emitter",
-    body: Sequence[ast.stmt],
-    clauses: Sequence[tuple[Value, Callable[[], None]]],
-    afterwards: Sequence[ast.stmt] = (),
-) -> None:
-    """A `try`. Each clause is the classes that it catches, and a function that emits it."""
-    handlers = [emitter.Handler(classes.value, []) for classes, _ in clauses]
-    ends: Target = []
-
-    def unharmed() -> None:
-        with e.changed(handlers=(*handlers, *e.handlers)):
-            execute(e, body)
-        execute(e, afterwards)
-
-    e.attempt(unharmed, ends)
-    for handler, (_, emit) in zip(handlers, clauses):
-        e.attempt(lambda: e.merge(handler.target) and emit(), ends)  # noqa: B023
-    e.merge(ends)
-
-
-def _try(e: "Emitter", node: ast.Try) -> None:
-    def clause(handler: ast.ExceptHandler) -> tuple[Value, Callable[[], None]]:
-        def emit() -> None:
-            if handler.name:
-                error = Opaque(e.stop("looks at an exception", GENERAL_ADVICE))
-                frames.store_name(e, handler.name, Value(error))
-            execute(e, handler.body)
-
-        classes = expressions.evaluate(e, handler.type) if handler.type else const(BaseException)
-        if not classes.is_const:
-            raise e.unsupported("catches exceptions of a class that varies")
-        return classes, emit
-
-    if node.finalbody and (
-        e.handlers or any(isinstance(part, _LEAVING) for part in ast.walk(node))
-    ):
-        raise e.unsupported("leaves a `try` that has `finally`", "Repeat that code instead")
-    _guarded(e, node.body, [clause(handler) for handler in node.handlers], node.orelse)
-    execute(e, node.finalbody)
-
-
-def _with(e: "Emitter", node: ast.With) -> None:
-    caught = []
-    for item in node.items:
-        made = item.context_expr
-        maker = expressions.evaluate(e, made.func) if isinstance(made, ast.Call) else NONE
-        if maker == const(contextlib.suppress):
-            caught += [expressions.evaluate(e, part).value for part in made.args]  # type: ignore[attr-defined]
-        elif item.optional_vars or maker not in map(const, _WITHOUT_EFFECT):
-            expressions.evaluate(e, made)  # which names the call if that is the obstacle
-            raise e.unsupported("uses `with`")
-    _guarded(e, node.body, [(const(tuple(caught)), lambda: None)] if caught else [])
-
-
 def _import(e: "Emitter", node: ast.Import | ast.ImportFrom) -> None:
     """Only of modules that are loaded, since loading one runs its code."""
     for alias in node.names:
@@ -296,7 +215,7 @@ def _define(e: "Emitter", node: ast.FunctionDef) -> None:
 
 _TRANSLATORS: dict[type, Callable[["Emitter", Any], object]] = {
     ast.AnnAssign: _assign,
-    ast.Assert: _assert,
+    ast.Assert: lambda e, node: exceptions.assert_(e, node),
     ast.Assign: _assign,
     ast.AugAssign: _augmented,
     ast.Break: lambda e, node: leave_for(e, e.frame.loops[-1][0]),
@@ -312,9 +231,9 @@ _TRANSLATORS: dict[type, Callable[["Emitter", Any], object]] = {
     ast.Match: lambda e, node: patterns.match(e, node),
     ast.Nonlocal: lambda e, node: None,
     ast.Pass: lambda e, node: None,
-    ast.Raise: _raise,
+    ast.Raise: lambda e, node: exceptions.raise_(e, node),
     ast.Return: _return,
-    ast.Try: _try,
+    ast.Try: lambda e, node: exceptions.try_(e, node),
     ast.While: _while,
-    ast.With: _with,
+    ast.With: lambda e, node: exceptions.with_(e, node),
 }

@@ -18,10 +18,10 @@ from neatgym.compiler.translator import (
     arithmetic,
     arrays,
     calls,
-    emitter,
     memory,
     numbers,
     operators,
+    passes,
     unions,
 )
 from neatgym.compiler.translator.kinds import (
@@ -142,7 +142,7 @@ def _loop_caller(e: "Emitter", kinds: Sequence[Number], repeated: Sequence[bool]
     loop, context, data, *inputs = function.args
     with e.changed(builder=ir.IRBuilder(function.append_basic_block())):
         builder = e.builder
-        cells = emitter.on_stack(builder, _SPACING * (len(kinds) + 1))
+        cells = passes.on_stack(builder, _SPACING * (len(kinds) + 1))
         places = [memory.word_at(e, cells, _SPACING * (1 + index)) for index in range(len(kinds))]
         strides = [INT(0 if flag else kind.dtype.itemsize) for kind, flag in zip(kinds, repeated)]
         header = (*places, *strides, INT(1))

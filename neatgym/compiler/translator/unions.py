@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from neatgym.compiler.translator import memory, numbers
-from neatgym.compiler.translator.inference import MAX_SYMBOLS
 from neatgym.compiler.translator.kinds import (
     BIT,
     INT,
@@ -25,6 +24,7 @@ from neatgym.compiler.translator.kinds import (
     items_of,
     members,
 )
+from neatgym.compiler.translator.samples import MAX_SYMBOLS
 from neatgym.compiler.translator.stops import Unreachable
 from neatgym.compiler.translator.views import View
 
@@ -41,7 +41,7 @@ def opened(e: "Emitter", value: Value) -> Value:
         return Value(kind, value.words)
     if isinstance(kind, Number):
         return Value(kind, (numbers.constant(kind, value.value),))
-    return memory.shared(e, e.kinds.interned(value.kind).value, kind)
+    return memory.shared(e, e.kinds.samples.interned(value.kind).value, kind)
 
 
 def widened(e: "Emitter", value: Value, kind: Kind) -> Value:

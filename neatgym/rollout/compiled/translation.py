@@ -11,7 +11,7 @@ import numpy as np
 
 from neatgym.compiler.fusion import OBSERVATION, STREAM, TERMINATED
 from neatgym.compiler.translator import objects
-from neatgym.compiler.translator.packing import Image, Misfit
+from neatgym.compiler.translator.images import Image, Misfit
 from neatgym.compiler.translator.program import Program
 from neatgym.compiler.translator.stops import NotCompilable, Stop
 from neatgym.compiler.verification import first_difference
@@ -47,9 +47,8 @@ class Start(NamedTuple):
 
     @property
     def size(self) -> int:
-        kept = self.image.kept if self.image else ()
-        arrays = (self.image.words, *kept) if self.image else ()
-        return sum(part.nbytes for part in arrays if isinstance(part, np.ndarray))
+        arrays = (self.image.words, *self.image.kept) if self.image else ()
+        return sum(part.nbytes for part in arrays if type(part) is np.ndarray)
 
 
 class Comparison(NamedTuple):

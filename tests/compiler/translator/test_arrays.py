@@ -90,3 +90,18 @@ def test_ufuncs_equal_numpys_to_the_last_bit():
 
     values = np.random.default_rng(0).normal(size=300) * 4
     agree(compute, (values,), (values.astype(np.float32),))
+
+
+def test_a_grid_of_characters():
+    def move(grid, x):
+        found = grid[0, x]
+        grid[grid == "P"] = "."
+        grid[0, x] = "P"
+        return found == "#", found in "G!", (grid != ".").sum(), grid[1].copy()[x] == "P"
+
+    grid = np.array([list("#G."), list(".P.")])
+    agree(move, (grid, 0), (grid, 1))
+
+
+def test_a_ufunc_writes_only_where_it_is_told():
+    agree(lambda a: np.divide(1, a, out=np.zeros(4), where=a != 0), (GRID[0],))

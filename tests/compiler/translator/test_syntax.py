@@ -1,4 +1,5 @@
 import contextlib
+import datetime
 import functools
 
 import numpy as np
@@ -220,3 +221,38 @@ def test_an_endless_loop_or_recursion_stops():
         translated = Translated(function, (0,))
         assert translated(0) == 0
         assert cause in translated(1).what
+
+
+def test_a_star_may_spread_a_list_whose_length_varies():
+    def spread(rows):
+        return [list(row) for row in zip(*rows[::-1])], min(9, *rows[0]), scaled(*rows[-1])
+
+    agree(spread, ([[1, 2], [3, 4], [5, 6]],), ([[1, 2, 3]],))
+
+
+def test_functions_can_be_kept_in_a_table():
+    def dispatch(n):
+        moves = {0: lambda value: value + n, 1: lambda value, by=2: value * by, 2: abs}
+        return moves[n % 3](-3)
+
+    agree(dispatch, *SMALL)
+
+
+def test_an_iterator_over_a_list_keeps_its_place():
+    def take(waiting, items):
+        own = iter(items)
+        return next(waiting, None), next(own), next(own, -1), list(own), list(waiting)
+
+    started = iter([1, 2, 3])
+    next(started)
+    agree(take, (started, [4, 5, 6]), (iter([]), [7]))
+
+
+def test_a_string_made_from_a_small_number_can_be_a_key():
+    prices = {f"item_{index}": index / 2 for index in range(13)}
+    agree(lambda n: prices[f"item_{n}"] + sum(prices["item_" + str(i)] for i in range(9)), *SMALL)
+
+
+def test_an_item_of_a_long_table_of_dates():
+    dates = [datetime.datetime(2020, 1, 1) + datetime.timedelta(hours=5 * n) for n in range(400)]
+    agree(lambda n: (dates[30 * n].hour, dates[n].weekday(), dates[-n] < dates[9]), *SMALL)
