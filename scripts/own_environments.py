@@ -3,16 +3,19 @@
     python scripts/own_environments.py [ENV ...] [--seconds S] [--workers N]
 
 With no ENV, it takes the examples in envs/, Gymnasium's toy text, and its classic control under a
-wrapper. That takes about 3 minutes on 2 idle cores.
+wrapper. That takes under 4 minutes on 2 idle cores.
 
-A rate is that of whole generations (episodes, validation and reproduction), over the first S
-seconds of a run with default settings. Compiling is translation, machine code and the trial
-against Python, in a new process: first with only neatgym's own kernels cached, and then again.
+A rate is that of whole generations (episodes, validation and reproduction), in a run with default
+settings. Both engines are timed over the first S seconds. A run starts with small generations,
+whose fixed costs weigh on the compiled engine, so that is also timed over the next 2 S seconds.
+Compiling is translation, machine code and the trial against Python, in a new process: first with
+only neatgym's own kernels cached, and then again.
 """
 
 import argparse
 import contextlib
 import functools
+import itertools
 import os
 import statistics
 import tempfile
@@ -33,6 +36,7 @@ from neatgym.environment.factory import EnvLike
 from neatgym.rollout.compiled.translated_engine import TranslatedEngine
 from neatgym.rollout.engines import open_engines
 from neatgym.rollout.gymnasium.pools import core_count
+from neatgym.storage.metrics import Stats
 
 TOY_TEXT = ("FrozenLake-v1", "CliffWalking-v1", "Taxi-v4", "Blackjack-v1")
 CLASSIC_CONTROL = (
@@ -42,7 +46,7 @@ CLASSIC_CONTROL = (
     "MountainCar-v0",
     "MountainCarContinuous-v0",
 )
-HEADER = ("Environment", "Gymnasium", "Compiled", "Ratio", "First compile", "Cached")
+HEADER = ("Environment", "Gymnasium", "Compiled", "Compiled, later", "First compile", "Cached")
 
 
 class Centring(gym.Wrapper):
@@ -82,21 +86,28 @@ def compile_once(env: EnvLike) -> Compilation:
         return Compilation(time.perf_counter() - started, "")
 
 
-def rate(env: EnvLike, engine: str, seconds: float, workers: int) -> float:
-    """If the run leaves the compiled engine, its time in Python counts too."""
-    trainer = Trainer(env, engine=engine, workers=workers)
-    return steps_a_second(trainer, lambda stats: stats.search_seconds >= seconds)
+def rates(env: EnvLike, engine: str, ends: list[float], workers: int) -> list[float]:
+    """Up to each end from the one before. If a run goes over to Python, that time counts too."""
+    marks = [(0, 0.0)]
+
+    def is_last(stats: Stats) -> bool:
+        if stats.search_seconds >= ends[len(marks) - 1]:
+            marks.append((stats.env_steps, stats.search_seconds))
+        return len(marks) > len(ends)
+
+    steps_a_second(Trainer(env, engine=engine, workers=workers), is_last)
+    return [(b[0] - a[0]) / (b[1] - a[1]) for a, b in itertools.pairwise(marks)]
 
 
-def measure(env: EnvLike, seconds: float, workers: int) -> tuple[Compilation, float, float]:
+def measure(env: EnvLike, seconds: float, workers: int) -> tuple[Compilation, float, list[float]]:
     again = compile_once(env)
-    plain, compiled = (rate(env, engine, seconds, workers) for engine in ("gymnasium", "compiled"))
-    return again, plain, compiled
+    (plain,) = rates(env, "gymnasium", [seconds], workers)
+    return again, plain, rates(env, "compiled", [seconds, 3 * seconds], workers)
 
 
 def compile_own_kernels() -> None:
     """On a task that is not timed."""
-    rate(lambda: gym.make("Pendulum-v1", g=9.0), "compiled", 0.1, 1)
+    rates(functools.partial(wrapped, "FrozenLake8x8-v1"), "compiled", [0.1], 1)
 
 
 def main() -> None:
@@ -104,7 +115,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("envs", nargs="*", metavar="ENV", help="an id, file.py or file.py:name")
-    parser.add_argument("--seconds", type=float, default=2.5, help="for each engine")
+    parser.add_argument("--seconds", type=float, default=2.0)
     parser.add_argument("--workers", type=int, default=core_count())
     args = parser.parse_args()
     envs = {Path(env).name: env for env in args.envs} or own_environments()
@@ -120,12 +131,13 @@ def main() -> None:
                 print_row([name, "", first.refusal, "", f"{first.seconds:.1f} s", ""])
                 continue
             again, plain, compiled = in_fresh_process(measure, env, args.seconds, args.workers)
-            ratios.append(compiled / plain)
+            ratios.append([rate / plain for rate in compiled])
+            speeds = (f"{compact(rate)} ({rate / plain:,.0f}×)" for rate in compiled)
             times = (f"{first.seconds:.1f} s", f"{again.seconds:.2f} s")
-            print_row([name, compact(plain), compact(compiled), f"{ratios[-1]:,.0f}×", *times])
+            print_row([name, compact(plain), *speeds, *times])
     print(f"\n{len(ratios)} of {len(envs)} compile.")
-    if ratios:
-        print(f"Median {statistics.median(ratios):,.0f}×, least {min(ratios):,.0f}×.")
+    for name, column in zip(HEADER[2:], zip(*ratios)):
+        print(f"{name}: median {statistics.median(column):,.0f}×, least {min(column):,.0f}×.")
 
 
 if __name__ == "__main__":

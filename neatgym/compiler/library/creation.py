@@ -11,7 +11,7 @@ from neatgym.compiler.library.values import (
     as_operand,
     as_shape,
     filled,
-    sample_of,
+    promoted_type,
 )
 from neatgym.compiler.translator.primitives import item_strides, strided
 from neatgym.compiler.translator.registry import shim
@@ -76,8 +76,7 @@ def arange(start: Value, stop: Value = None, step: Value = 1, dtype: Value = Non
     if stop is None:
         return arange(0, start, step, dtype)
     if dtype is None:
-        samples = tuple(sample_of(as_numpy(x)) for x in (start, stop, step))
-        return arange(start, stop, step, np.result_type(np.int64, *samples))
+        return arange(start, stop, step, promoted_type(np.int64(0), start, stop, step))
     out = np.empty(max(math.ceil((stop - start) / step), 0), dtype)
     first = out.dtype.type(start)
     spacing = out.dtype.type(start + step) - first
@@ -90,7 +89,7 @@ def arange(start: Value, stop: Value = None, step: Value = 1, dtype: Value = Non
 def linspace(
     start: Value, stop: Value, num: int = 50, endpoint: bool = True, *, dtype: Value = None
 ) -> Array:
-    kind = np.result_type(sample_of(as_operand(start)), sample_of(as_operand(stop)), 1.0).type
+    kind = promoted_type(as_operand(start), as_operand(stop), 1.0)
     intervals = num - 1 if endpoint else num
     spacing = (kind(stop) - kind(start)) / int(max(intervals, 1))
     out = np.empty((num, *np.shape(spacing)), kind)

@@ -11,7 +11,7 @@ from neatgym.compiler.library.values import (
     elementwise,
     flat,
     is_scalar,
-    sample_of,
+    promoted_type,
 )
 from neatgym.compiler.translator.registry import shim
 
@@ -48,7 +48,7 @@ def where(condition: Value, x: Value = None, y: Value = None) -> Value:
         return nonzero(condition)
     first = as_operand(x)
     second = as_operand(y)
-    kind = np.result_type(sample_of(first), sample_of(second)).type
+    kind = promoted_type(first, second)
     chosen = elementwise(lambda c, a, b: kind(a) if c else kind(b), kind, condition, first, second)
     return np.asarray(chosen)
 

@@ -14,7 +14,7 @@ from neatgym.compiler.library.values import (
     is_scalar,
     move_axis,
     normal_axis,
-    sample_of,
+    promoted_type,
     with_shape,
     without,
 )
@@ -92,7 +92,7 @@ def stack_in_depth(tup: Value) -> Array:
 def join_by_index(joiner: Value, key: Value) -> Array:
     """`np.r_` and `np.c_`, in which Python's numbers adapt to the arrays."""
     parts = tuple(as_operand(part) for part in (key if isinstance(key, tuple) else (key,)))
-    dtype = np.result_type(*tuple(sample_of(part) for part in parts))
+    dtype = promoted_type(*parts)
     arrays = tuple(at_least_1d(np.asarray(part, dtype)) for part in parts)
     return concatenate(arrays) if joiner is np.r_ else stack_columns(arrays)
 

@@ -50,14 +50,14 @@ def shape_of(value: Value) -> Shape:
     return () if is_scalar(value) else value.shape
 
 
-def sample_of(value: Value) -> Value:
-    """A constant that NumPy promotes as it does this operand."""
-    return _one(type(value) if is_scalar(value) else value.dtype.type)
+def promoted_type(*operands: Value) -> type:
+    """The scalar class of NumPy's result for these operands."""
+    return _promoted(*tuple(type(x) if is_scalar(x) else x.dtype.type for x in operands))
 
 
 @folded
-def _one(kind: type) -> Value:
-    return kind(1)
+def _promoted(*classes: type) -> type:
+    return np.result_type(*(cls(1) for cls in classes)).type
 
 
 @folded
