@@ -6,49 +6,20 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
+from neatgym.compiler.library.labels import (
+    ADVICE,
+    ALL,
+    COUNTING,
+    column_places,
+    first_label,
+    names_at,
+    other_places,
+    searched_places,
+)
 from neatgym.compiler.library.reductions import reduce
-from neatgym.compiler.library.searching import insertion_point
+from neatgym.compiler.library.rolling import Rolling
 from neatgym.compiler.library.values import Array, Value, as_inexact, is_scalar
 from neatgym.compiler.translator.primitives import is_constant, unsupported
-from neatgym.compiler.translator.registry import folded
-
-ALL = slice(None)
-COUNTING = pd.RangeIndex(1)  # labels from 0, for any number of rows
-ADVICE = "Look it up by position, or take .to_numpy() of the table in __init__."
-
-
-@folded
-def first_label(index: pd.Index | None) -> int | None:
-    """That of an index that counts up by one."""
-    if (
-        index is None
-        or index.dtype.kind not in "iu"
-        or index.empty
-        or not (np.diff(index) == 1).all()
-    ):
-        return None
-    return int(index[0])
-
-
-@folded
-def _rising_labels(index: pd.Index | None) -> Array:
-    is_rising = index is not None and index.dtype.kind in "iu" and index.is_monotonic_increasing
-    return np.array(index) if is_rising else None
-
-
-@folded
-def column_places(names: tuple, key: Value) -> Value:
-    """The position of a name, or those of a list or a range of names."""
-    if isinstance(key, slice):
-        return pd.Index(names).slice_indexer(key.start, key.stop, key.step)
-    if isinstance(key, (list, tuple, pd.Index, np.ndarray)):
-        return [names.index(name) for name in key]
-    return names.index(key)
-
-
-@folded
-def names_at(names: tuple, places: Value) -> tuple:
-    return tuple(pd.Index(names)[places])
 
 
 def _plain(cell: Value) -> Value:
@@ -143,7 +114,7 @@ class Labelled:
             return key
         first = first_label(self.labels)
         if first is None:
-            return self._searched_places(key)
+            return searched_places(self.labels, self.start, len(self), key)
         first += self.start
         if isinstance(key, slice):
             start = 0 if key.start is None else max(key.start - first, 0)
@@ -153,21 +124,6 @@ class Labelled:
         if key < first:
             raise KeyError
         return key - first
-
-    def _searched_places(self, key: Value) -> Value:
-        """In rising labels with gaps or repeats."""
-        rising = _rising_labels(self.labels)
-        if rising is None or (isinstance(key, slice) and key.step is not None):
-            unsupported("a lookup by labels that are not rising integers", advice=ADVICE)
-        labels = rising[self.start : self.start + len(self)]
-        low, high = (key.start, key.stop) if isinstance(key, slice) else (key, key)
-        start = 0 if low is None else insertion_point(labels, low, False)
-        stop = len(labels) if high is None else insertion_point(labels, high, True)
-        if isinstance(key, slice):
-            return slice(start, stop)
-        if stop - start < (1 if self.labels.is_unique else 2):  # pandas gives one row as a Series
-            raise KeyError
-        return start if self.labels.is_unique else slice(start, stop)
 
     def labels_of(self, rows: Value) -> tuple:
         """`labels` and `start` of a selection of rows."""
@@ -260,7 +216,7 @@ class Labelled:
     def drop(self, labels: Value = None, *, columns: Value = None, axis: int = 0) -> "Labelled":
         if not self.is_row and columns is None and axis != 1:
             unsupported("dropping rows of a table", advice=ADVICE)
-        return self.select(ALL, _other_places(self.names, labels if columns is None else columns))
+        return self.select(ALL, other_places(self.names, labels if columns is None else columns))
 
     def astype(self, dtype: Value) -> "Labelled":
         return self.holding(self.values.astype(dtype))
@@ -280,7 +236,7 @@ class Labelled:
     def any(self) -> Value:
         return self.sum() > 0
 
-    def rolling(self, window: int, min_periods: Value = None) -> "Rolling":
+    def rolling(self, window: int, min_periods: Value = None) -> Rolling:
         return Rolling(self, window, window if min_periods is None else min_periods)
 
     def dropna(self) -> "Labelled":
@@ -324,38 +280,3 @@ class Labelled:
 
     def __neg__(self) -> "Labelled":
         return self.holding(-self.values)
-
-
-def _rolled(name: str) -> Callable:
-    def method(rolling: "Rolling") -> Labelled:
-        values = rolling.data.values
-        if values.ndim != 1:
-            unsupported("rolling on several columns of a part of a table", advice=ADVICE)
-        out = np.full(len(values), np.nan)
-        for end in range(len(values)):
-            part = values[max(end + 1 - rolling.window, 0) : end + 1]
-            if np.count_nonzero(part == part) >= max(rolling.least, 1):
-                out[end] = getattr(Labelled(part, None, None, 0), name)()
-        return rolling.data.holding(out)
-
-    return method
-
-
-class Rolling:
-    """Windows that end at each row. One with fewer than `least` numbers gives NaN."""
-
-    def __init__(self, data: Labelled, window: int, least: int) -> None:
-        self.data = data
-        self.window = window
-        self.least = least
-
-    sum = _rolled("sum")
-    mean = _rolled("mean")
-    std = _rolled("std")
-    min = _rolled("min")
-    max = _rolled("max")
-
-
-@folded
-def _other_places(names: tuple, dropped: Value) -> list[int]:
-    return [names.index(name) for name in pd.Index(names).drop(dropped)]

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from pandas.core import indexing
 
-from neatgym.compiler.library.labelled import ADVICE, ALL, COUNTING, Labelled
+from neatgym.compiler.library.labelled import Labelled
+from neatgym.compiler.library.labels import ADVICE, ALL, COUNTING
+from neatgym.compiler.library.picked import Picked
 from neatgym.compiler.library.values import Array, Value, as_operand, is_scalar
 from neatgym.compiler.translator.primitives import is_constant, unsupported
 from neatgym.compiler.translator.registry import folded, shim
@@ -69,6 +71,16 @@ class Time:
 
     def weekday(self) -> int:
         return self.dayofweek
+
+
+_parsed = folded(lambda texts: pd.to_datetime(list(texts)))
+
+
+@shim(pd.to_datetime, pd.Timestamp)
+def as_time(value: Value) -> Value:
+    if isinstance(value, Picked):
+        return Time(_parsed(value._table), value._index)
+    return value if isinstance(value, Time) else Time(_parsed((value,)), 0)
 
 
 def _cell(column: Value, place: int) -> Value:

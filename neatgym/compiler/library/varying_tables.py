@@ -5,7 +5,8 @@ import ast
 import numpy as np
 import pandas as pd
 
-from neatgym.compiler.library.labelled import ALL, COUNTING, Labelled, first_label
+from neatgym.compiler.library.labelled import Labelled
+from neatgym.compiler.library.labels import ALL, COUNTING, first_label
 from neatgym.compiler.library.values import Array, Value, is_scalar
 from neatgym.compiler.translator.primitives import unsupported
 from neatgym.compiler.translator.registry import folded, stand_in

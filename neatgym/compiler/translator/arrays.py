@@ -185,7 +185,7 @@ def _dtypes(e: "Emitter", kind: Kind) -> set[np.dtype] | None:
 
 def _widest(e: "Emitter", value: Value) -> Value:
     """A number whose class is the dtype that NumPy would choose at run time."""
-    key = e.site, "widest"
+    key = e.site, "<widest>"
 
     def visit(part: Value) -> None:
         part = _element(e, part)

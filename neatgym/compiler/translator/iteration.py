@@ -158,7 +158,7 @@ def _unroll(e: "Emitter", sequence: Value, length: int, body: Body) -> bool:
 
 
 def _roll(e: "Emitter", value: Value, body: Body, assigned: Sequence) -> None:
-    key = e.site, "index"
+    key = e.site, "<index>"
     count: Index = None
     if value.kind.cls is range:
         start, _, step = parts = [sequences.as_index(e, part) for part in items_of(value)]
@@ -196,7 +196,7 @@ def collect(
     sequence = memory.new_sequence(
         e, node, 0, length or (node.form if type(node.form) is int else 8)
     )
-    key = e.site, "count"
+    key = e.site, "<count>"
     e.variables[key] = const(0)
 
     def append(item: Value) -> None:
@@ -233,7 +233,7 @@ def counted_items(
         return None
 
     def count() -> int:
-        found = e.variables[site, "count"]
+        found = e.variables[site, "<count>"]
         if not found.is_const or found.value > MAX_TUPLE:
             raise _CountVaries
         return found.value
@@ -242,14 +242,14 @@ def counted_items(
         if only_constants and not item.is_const:
             raise _CountVaries
         e.variables[site, count()] = item
-        e.variables[site, "count"] = const(count() + 1)
+        e.variables[site, "<count>"] = const(count() + 1)
 
     mark = e.mark()
-    e.variables[site, "count"] = const(0)
+    e.variables[site, "<count>"] = const(0)
     try:
         with e.changed(site=site):
             run(keep)
-        return [e.variables.pop((site, key)) for key in (*range(count()), "count")][:-1]
+        return [e.variables.pop((site, key)) for key in (*range(count()), "<count>")][:-1]
     except _CountVaries:
         e.notes.rolled.add(site)
         e.roll_back(mark)

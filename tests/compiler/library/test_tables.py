@@ -15,6 +15,7 @@ PRICES.loc[12, "open"] = np.nan
 DATED = PRICES.assign(
     day=pd.date_range("2024-02-20", periods=30), side=["buy", "sell", "hold"] * 10
 ).set_index(pd.date_range("2024-01-01", periods=30, freq="5h"))
+STAMPS = pd.Series(pd.date_range("2024-01-01", periods=300, freq="7h").astype(str))
 FEATURES = ["close", "open"]
 
 
@@ -51,6 +52,7 @@ def text_and_times(t):
     return (
         (row["volume"], row["side"] == "buy", row["day"].month, row.day.weekday()),
         (DATED.index[t].hour, row.name.day, DATED["day"].iloc[t].dayofyear),
+        (pd.to_datetime(row["day"]).day, pd.Timestamp(STAMPS.iloc[t]).hour),
         (row[FEATURES].values.astype(np.float32), DATED.iloc[t - 2 : t][FEATURES].values),
     )
 

@@ -256,3 +256,10 @@ def test_a_string_made_from_a_small_number_can_be_a_key():
 def test_an_item_of_a_long_table_of_dates():
     dates = [datetime.datetime(2020, 1, 1) + datetime.timedelta(hours=5 * n) for n in range(400)]
     agree(lambda n: (dates[30 * n].hour, dates[n].weekday(), dates[-n] < dates[9]), *SMALL)
+
+
+def test_a_comprehension_may_name_its_variables_as_it_likes():
+    def shares(items):
+        return [count / 2 for count in items], [index for index in items if index]
+
+    agree(shares, ([1, 0, 3],), ([4],))
