@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neatgym.environment.step_limit import StepLimit
 from neatgym.evolution.population import Population
 from neatgym.rollout.engine import Episodes
 
@@ -78,8 +79,10 @@ def next_cut(cut: int, played: Episodes, stalls: int) -> int:
     return int(wanted) if wanted < _LONGEST_CUT else 0
 
 
-def patience_for(episode_steps: float, step_limit: int, is_noisy: bool) -> float:
-    """Noise hides slow progress, and while episodes are short it costs little to wait for it."""
-    if not is_noisy:
-        return 1.0
-    return min(max(step_limit / episode_steps, 1.0) ** _PATIENCE, _MOST_PATIENCE)
+def patience_for(lengths: np.ndarray, limit: StepLimit) -> float:
+    """Noise hides slow progress, and it costs little to wait while episodes may yet get longer.
+
+    Where the environment states no limit, the longest of these episodes stands in for it.
+    """
+    longest = int(lengths.max()) if limit.imposed else limit.steps
+    return min(max(longest * lengths.size / int(lengths.sum()), 1.0) ** _PATIENCE, _MOST_PATIENCE)

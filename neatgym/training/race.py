@@ -62,6 +62,7 @@ class RaceResult(NamedTuple):
     first_means: np.ndarray  # plain mean returns in the stage that all played
     leaders: Leaders
     steps: int
+    patience: float = 1.0  # for `Population.tell`
 
 
 class RaceUnfinished(BudgetEnded):

@@ -23,7 +23,7 @@ from neatgym.training.champion import (
     validation_episodes,
 )
 from neatgym.training.display import Display
-from neatgym.training.effort import effort_for, patience_for
+from neatgym.training.effort import effort_for
 from neatgym.training.judging import Judge
 from neatgym.training.race import Fitness, RaceResult, RaceUnfinished, run_race, schedule_for
 from neatgym.training.recorder import Recorder, describe_generation
@@ -152,12 +152,15 @@ class Search:
 
         counters = state.counters.plus(judge.spent())
         stats = describe_generation(state, race, validation, counters)
-        noisy = not before.deterministic
-        patience = patience_for(race.state.leader_steps, engines.limit.steps, noisy)
         with signals.deferred():
             self._recorder.log(stats)
             population.tell(
-                race.fitness, race.stage, race.steps, patience=patience, noisy=noisy, inputs=inputs
+                race.fitness,
+                race.stage,
+                race.steps,
+                patience=race.patience,
+                noisy=not before.deterministic,
+                inputs=inputs,
             )
             self._charge(judge.spent())
             state.progress = progress
@@ -171,7 +174,6 @@ class Search:
         state = self._state
         progress = state.progress
         population = state.population
-        step_limit = self._engines.limit.steps
         if population.adaptive:
             lanes = self._engines.search.lanes
             steps = progress.race.leader_steps
@@ -183,7 +185,7 @@ class Search:
                 rollout,
                 effort.episodes,
                 self._seeds,
-                step_limit=step_limit,
+                limit=self._engines.limit,
                 deterministic=progress.deterministic,
                 fitness=self._fitness,
             )
@@ -195,7 +197,7 @@ class Search:
             rollout,
             schedule_for(state.config, state.engine, own_applies, progress.deterministic),
             self._seeds,
-            step_limit=step_limit,
+            step_limit=self._engines.limit.steps,
             champion=champion.genome if champion else None,
             fitness=self._fitness,
         )

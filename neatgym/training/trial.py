@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from neatgym.environment.step_limit import UNLIMITED
+from neatgym.environment.step_limit import UNLIMITED, StepLimit
 from neatgym.evolution.population import Population, require_finite
 from neatgym.rollout.engine import Episodes
 from neatgym.training.budget import BudgetEnded, Rollout
-from neatgym.training.effort import next_cut
+from neatgym.training.effort import next_cut, patience_for
 from neatgym.training.race import (
     Fitness,
     Leaders,
@@ -37,7 +37,7 @@ def run_trial(
     episodes: int,
     seeds: EpisodeSeeds,
     *,
-    step_limit: int,
+    limit: StepLimit,
     deterministic: bool = False,
     fitness: Fitness | None = None,
 ) -> RaceResult:
@@ -84,10 +84,15 @@ def run_trial(
         cut=next_cut(state.cut, played, adaptive.active.stalls) if cuts else 0,
     )
     if population.generation == 0:
-        state = replace(state, failure_return=failure_return_of(played, 0, step_limit))
-    stage = np.zeros(size, np.int64)
+        state = replace(state, failure_return=failure_return_of(played, 0, limit.steps))
     return RaceResult(
-        state, scores, stage, means, Leaders(leaders, means[leaders], episodes), steps
+        state=state,
+        fitness=scores,
+        stage=np.zeros(size, np.int64),
+        first_means=means,
+        leaders=Leaders(leaders, means[leaders], episodes),
+        steps=steps,
+        patience=1.0 if deterministic else patience_for(played.lengths, limit),
     )
 
 

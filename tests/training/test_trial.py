@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from neatgym import Population
-from neatgym.environment.step_limit import UNLIMITED
+from neatgym.environment.step_limit import UNLIMITED, StepLimit
 from neatgym.rollout.engine import Episodes, seed_grid
 from neatgym.training.effort import effort_for, next_cut
 from neatgym.training.race import RaceState
@@ -14,7 +14,8 @@ from neatgym.training.trial import run_trial
 
 def trial(population, rollout, state=None, **options):
     state = state or RaceState()
-    return run_trial(state, population, rollout, 2, EpisodeSeeds(0), step_limit=1000, **options)
+    options.setdefault("limit", StepLimit(1000))
+    return run_trial(state, population, rollout, 2, EpisodeSeeds(0), **options)
 
 
 def with_challenger():
@@ -71,6 +72,15 @@ def test_a_fitness_function_gets_whole_episodes():
     population = Population(1, 1)
     assert trial(population, early_ends).state.cut
     assert not trial(population, early_ends, fitness=lambda returns, *_: returns.min()).state.cut
+
+
+def test_short_episodes_earn_patience_only_if_they_could_be_longer():
+    def always_20_steps(networks, seeds, _):
+        return Episodes(seeds % 5.0, np.full(seeds.shape, 20))
+
+    population = Population(1, 1)
+    assert trial(population, always_20_steps).patience > 4
+    assert trial(population, always_20_steps, limit=StepLimit.imposing(5000)).patience == 1
 
 
 def cuts(lengths, returns=None, stalls=0):
