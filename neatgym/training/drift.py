@@ -21,10 +21,11 @@ _GENERATIONS_AFTER_DRIFT = 4
 _SPACING = 4  # each clean check multiplies the generation of the next by this
 FIRST_CHECK = 64  # generations, for a built-in model
 FIRST_CHECK_OF_USERS_SIM = 4
-# Translated code is compared step by step, each time the generations have doubled, on episodes
-# that add up to at least the first number of steps. None is followed beyond the second.
+# Translated code is compared step by step, on episodes that add up to at least the first number
+# of steps. None is followed beyond the second.
 _COMPARED_STEPS, _LONGEST_COMPARED = 200, 5000
 _COMPARED_EPISODES = 16
+_LONGEST_GAP = 400  # generations between two such checks
 _FIRST_SEED = 2**26  # of the confirmation stream, far past those that confirmation takes
 
 
@@ -106,4 +107,5 @@ def check_steps(
         steps += compare(_FIRST_SEED + used, _LONGEST_COMPARED)
         if steps >= _COMPARED_STEPS:
             break
-    return replace(state, next_check=2 * generation, seeds_used=used + 1)
+    next_check = min(_SPACING * generation, generation + _LONGEST_GAP)
+    return replace(state, next_check=next_check, seeds_used=used + 1)

@@ -34,19 +34,34 @@ def _columns(iterables: tuple) -> tuple:
     return (indexable(iterables[0]), *_columns(iterables[1:])) if iterables else ()
 
 
+def _first_iterator(iterables: tuple, place: int = 0) -> int:
+    if place == len(iterables):
+        return 0
+    is_one = isinstance(iterables[place], types.GeneratorType)
+    return place if is_one else _first_iterator(iterables, place + 1)
+
+
+def _has_ended(columns: tuple, index: int) -> bool:
+    return bool(columns) and (index >= len(columns[0]) or _has_ended(columns[1:], index))
+
+
 @shim(zip)
-def _zip(first: Object = (), *others: Object, strict: bool = False) -> Iterator:
-    columns = _columns(others)
+def _zip(*iterables: Object, strict: bool = False) -> Iterator:
+    """It takes from one of them item by item, and from any other iterator all at once."""
+    place = _first_iterator(iterables)
+    before, after = _columns(iterables[:place]), _columns(iterables[place + 1 :])
     index = 0
-    for item in first:
-        for column in columns:
-            if index >= len(column):
+    if iterables and (strict or not _has_ended(before, 0)):
+        for item in iterables[place]:
+            if _has_ended(before if strict else (), index) or _has_ended(after, index):
                 if strict:
                     raise ValueError
                 return
-        yield (item, *_row(columns, index))
-        index += 1
-    for column in columns if strict else ():
+            yield (*_row(before, index), item, *_row(after, index))
+            index += 1
+            if not strict and _has_ended(before, index):
+                return
+    for column in before + after if strict else ():
         if len(column) != index:
             raise ValueError
 

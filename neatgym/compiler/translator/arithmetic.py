@@ -15,7 +15,7 @@ from neatgym.compiler.translator.kinds import BIT, DOUBLE, INT, Number, Word
 if TYPE_CHECKING:
     from neatgym.compiler.translator.emitter import Emitter
 
-TOO_LARGE = "computes a whole number beyond 64 bits, or rounds one that is not finite"
+TOO_LARGE = "computes a whole number that is too large, or rounds one that is not finite"
 PURE = ("memory(none)", "nounwind", "willreturn", "nobuiltin")
 RELATIONS = {
     operator.eq: "==",

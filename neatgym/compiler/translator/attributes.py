@@ -99,7 +99,7 @@ def _of_foreign(e: "Emitter", holder: Value, name: str) -> Value:
     cls = holder.kind.cls
     if cls in STAND_INS and cls not in WHEN_VARYING:
         return get(e, unions.opened(e, holder), name)
-    if package_of(cls.__module__) in _STILL or issubclass(cls, enum.Enum | tuple):
+    if package_of(cls.__module__) in _STILL or issubclass(cls, enum.Enum | tuple | dict):
         return const(folding.evaluate(e, getattr, [holder, const(name)], {}))
     return Value(Opaque(e.stop(f"reads {cls.__name__}.{name}", GENERAL_ADVICE)))
 
@@ -170,7 +170,7 @@ def _of_instance(
         and not any(name in getattr(sample, "__dict__", ()) for sample in node.samples.values())
     ):
         return otherwise()
-    is_lazy = may_lack or isinstance(member, functools.cached_property)
+    is_lazy = may_lack or bool(e.handlers) or isinstance(member, functools.cached_property)
     if e.kinds.slot(node, name) is NEVER or (is_lazy and e.kinds.is_made_by_code(node)):
         default = const(class_default(cls, name))
         if default != UNSET or is_lazy or hasattr(cls, "__getattr__"):

@@ -4,6 +4,7 @@ import enum
 import functools
 import inspect
 import math
+import sys
 import types
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from neatgym.compiler.translator import (
     unions,
 )
 from neatgym.compiler.translator.kinds import (
+    NONE,
     Const,
     Inlined,
     Node,
@@ -103,6 +105,8 @@ def call_method(
             and not purity.writes_by_keyword(keywords)
         ):
             return case
+        if name in ("write", "flush") and case in (const(sys.stdout), const(sys.stderr)):
+            return NONE
         return call(e, attributes.get(e, case, name), arguments, keywords)
 
     return unions.split(e, [receiver], on_one)

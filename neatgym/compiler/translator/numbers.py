@@ -193,7 +193,11 @@ def _compare(e: "Emitter", function: Callable, values: list[Value], results: Res
     common = {kinds: _compared_as(*kinds) for kinds in results}
     kind = next(iter(common.values()))
     if all(other.dtype == kind.dtype for other in common.values()):
-        words = [converted(e, value, kind, checked=True) for value in values]
+        for value in values if kind.cls is np.uint64 else ():
+            if any(own.is_signed for own in kinds_of(value.kind)):
+                is_natural = e.builder.icmp_signed(">=", converted(e, value, _INT), INT(0))
+                e.check(is_natural, "compares a negative number with a uint64")
+        words = [converted(e, value, kind) for value in values]
     else:
         kind = _FLOAT
         rounded = _rounded_where_single(e, values, common)

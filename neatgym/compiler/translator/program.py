@@ -95,6 +95,7 @@ class Program:
             ]
         except Misfit as error:
             raise NotCompilable(f"a constant of it {error}") from None
+        self.kinds.samples.forget()
         self._stops = list(e.stops)
         self._code = MachineCode(source, heap.RUNTIME)
         self.address = self._code.address

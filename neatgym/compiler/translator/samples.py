@@ -287,6 +287,15 @@ class Samples:
         self._add_sample(root, Root, self._kinds.root)
         self._roots.append(root)
 
+    def forget(self) -> None:
+        """Once the kinds are final, let go of the objects that were watched."""
+        for node in self._kinds.nodes:
+            node.samples.clear()
+        for held in (self._node_of, self._contents, self._originals, self._converted, self._roots):
+            held.clear()
+        self.changing.clear()
+        self._subject = self._own = None
+
     def thaw(self) -> None:
         """After a pass, stop treating as constant whatever the code writes to."""
         self._kinds.nodes = [node for node in self._kinds.nodes if node.parent is None]

@@ -101,14 +101,16 @@ class CompiledEngine(ABC):
             count = min(count, n_jobs - done)
             queue[:] = done, done + count
             started = time.perf_counter()
-            self._drive_on_threads(work, networks.n_rows, count)
+            self._drive_on_threads(work, networks.n_rows, count, job_work > _WORK_A_CALL)
             self._finish(work, slice(done, done + count), time.perf_counter() - started)
             done += count
             options.on_progress(done, n_jobs)
         self.live_steps += int(episodes.lengths.clip(0).sum())
         return episodes
 
-    def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int) -> None:
+    def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int, is_long: bool) -> None:
+        """If one job may take long, this thread only waits, and so can be interrupted."""
+
         def driver(thread: int) -> Callable[[], int]:
             scratch = rows(work.world.n_rows), rows(n_value_rows)
             lane_table = np.zeros(LANE_TABLE_ROWS * ROW, np.int64)
@@ -116,18 +118,24 @@ class CompiledEngine(ABC):
             return lambda: drive(work, params, *scratch, lane_table)
 
         others = []
-        for thread in range(1, min(self._workers, self._threads_worth(n_jobs))):
-            self._threads = self._threads or ThreadPoolExecutor(self._workers - 1)
-            others.append(self._threads.submit(driver(thread)))
         try:
-            lane_steps = [driver(0)(), *(other.result() for other in others)]
+            for thread in range(
+                0 if is_long else 1, min(self._workers, self._threads_worth(n_jobs))
+            ):
+                self._threads = self._threads or ThreadPoolExecutor(self._workers)
+                others.append(self._threads.submit(driver(thread)))
+            lane_steps = [0 if is_long else driver(0)(), *(other.result() for other in others)]
         except BaseException:  # no thread may outlast the memory that it works on
             work.queue[1] = 0
+            self._interrupt()
             self.stop_threads()
             raise
         if min(lane_steps) < 0:
             raise self._failure()
         self.lane_steps += sum(lane_steps)
+
+    def _interrupt(self) -> None:  # noqa: B027
+        """Make the episodes that are under way end soon."""
 
     def _failure(self) -> CompiledCodeError:
         return CompiledCodeError.of_exception(self._env_name)
@@ -138,7 +146,9 @@ class CompiledEngine(ABC):
         longs = np.zeros(2, np.int64)
         world = self._world(np.zeros(0, np.int64), None)
         jobs = np.zeros((1, 1), np.int64), longs, np.zeros(0), longs, NOTHING_SEEN, 0
-        self._drive_on_threads(Work(words, longs, np.zeros(2, np.float32), world, *jobs), 1, 0)
+        self._drive_on_threads(
+            Work(words, longs, np.zeros(2, np.float32), world, *jobs), 1, 0, False
+        )
 
     def stop_threads(self) -> None:
         if self._threads is not None:

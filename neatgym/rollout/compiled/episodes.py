@@ -21,7 +21,7 @@ from neatgym.native.pointers import Pointer, at_address, call_address, viewed
 from neatgym.rollout.compiled.coding import ENDED, FIRST_HEAD, REWARD
 
 # The words of `params`. IMAGES has an address and a length for each start; 0 if Python plays it.
-_ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _IMAGES, _OFFSETS = range(8)
+_ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _IMAGES, _OFFSETS, _GOES_ON = range(9)
 # What TERMINATED holds for an episode that is handed back, besides minus the number of a stop.
 NO_IMAGE = -(2**20)
 NOT_FINITE = NO_IMAGE - 1
@@ -36,7 +36,7 @@ class Thread:
         self._heap = Heap()
         self.numbers = np.zeros(code.size)
         fixed = code.address, code.links.ctypes.data, self._heap.words.ctypes.data
-        self._words = np.array([*fixed, self.numbers.ctypes.data, n_heads, n_inputs, 0, 0])
+        self._words = np.array([*fixed, self.numbers.ctypes.data, n_heads, n_inputs, 0, 0, 1])
         self.params = self._words.view(np.float32)
 
     def prepare(self, images: np.ndarray, offsets: np.ndarray) -> None:
@@ -44,6 +44,10 @@ class Thread:
         self._heap.clear()
         self._words[_IMAGES] = images.ctypes.data
         self._words[_OFFSETS] = offsets.ctypes.data
+        self._words[_GOES_ON] = 1
+
+    def interrupt(self) -> None:
+        self._words[_GOES_ON] = 0
 
 
 def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int:
@@ -94,7 +98,7 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
             is_finite &= abs(value) <= _LARGEST
         if not is_finite:
             terminated[lane] = NOT_FINITE
-    return 1
+    return words[_GOES_ON]
 
 
 @functools.cache

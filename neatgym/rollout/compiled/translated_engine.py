@@ -126,6 +126,10 @@ class TranslatedEngine(CompiledEngine):
         self._job_seconds = seconds / len(lengths)
         self.words_a_step = seconds / int(lengths.clip(1).sum()) * WORK_A_SECOND
 
+    def _interrupt(self) -> None:
+        for memory in self._memories:
+            memory.interrupt()
+
     def _failure(self) -> CompiledCodeError:
         return CompiledCodeError.leaving(self._env_name, "a loop in step does not end")
 

@@ -1,6 +1,9 @@
 import collections
 import math
 import os
+import queue
+import signal
+import threading
 import time
 
 import gymnasium as gym
@@ -318,3 +321,29 @@ def test_parts_that_refer_back_to_the_environment():
             return self.sensors[0].env.gap + self.read() + self.method()
 
     agree_env(Sensing)
+
+
+def test_ctrl_c_ends_an_episode_that_would_take_hours():
+    def slow(self):
+        return sum(math.sin(self.gap + index) for index in range(300))
+
+    with both_engines(walk(slow, length=math.inf)) as (environment, fast, _):
+        agents = random_agents(environment, 2)
+        threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            fast.rollout(agents, np.arange(1), RolloutOptions(10**9))
+        assert fast.rollout(agents, np.arange(1), RolloutOptions(5)).steps == 10
+
+
+def test_a_call_with_effects_is_not_dropped_with_info():
+    class Polling(Walk):
+        def __init__(self):
+            self.inbox = queue.SimpleQueue()
+
+        def step(self, action):
+            return *super().step(action)[:4], {"text": str(self.gap), "sent": self.report()}
+
+        def report(self):
+            return str(self.gap)[-1] == "x" and self.inbox.get()
+
+    assert "calls str" in refusal(Polling)
