@@ -18,6 +18,7 @@ _MODULES = {
     "pygame": "rect vector surfaces",
     "pandas": "tables varying_tables",
     "scipy.integrate": "integration",
+    "scipy.interpolate": "interpolation",
     "scipy.spatial": "distances",
     "scipy.special": "special",
     "scipy.stats": "normal",

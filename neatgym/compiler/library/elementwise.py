@@ -113,6 +113,11 @@ def arrays_equal(a1: Value, a2: Value) -> bool:
     return all(x == y for x, y in zip(flat(first), flat(second)))
 
 
+@shim(np.poly1d.__call__)
+def call_polynomial(polynomial: np.poly1d, val: Value) -> Value:
+    return evaluate_polynomial(polynomial.coeffs, val)
+
+
 @shim(np.polyval)
 def evaluate_polynomial(p: Value, x: Value) -> Value:
     coefficients = np.asarray(p)

@@ -18,7 +18,7 @@ from neatgym.compiler.library.labels import (
 )
 from neatgym.compiler.library.reductions import reduce
 from neatgym.compiler.library.rolling import Rolling
-from neatgym.compiler.library.values import Array, Value, as_inexact, is_scalar
+from neatgym.compiler.library.values import Array, Value, as_inexact, as_operand, is_scalar
 from neatgym.compiler.translator.primitives import is_constant, unsupported
 
 
@@ -153,13 +153,16 @@ class Labelled:
         if isinstance(key, Labelled):
             return self.select(key.values, ALL)
         if isinstance(key, slice):
-            return self.iloc[key]
+            return (self.loc if isinstance(key.start or key.stop, str) else self.iloc)[key]
         if self.names is None:
             return self.loc[key]
         return self.select(ALL, column_places(self.names, key))
 
     def __setitem__(self, key: Value, value: Value) -> None:
-        unsupported("an assignment to a part of a table", advice="Assign to its .to_numpy().")
+        if type(self) is not Labelled or self.names is None:
+            unsupported("an assignment to a part of a table", advice="Assign to its .to_numpy().")
+        self.numbers = as_inexact(self.numbers).copy()  # others may share the old ones
+        self.numbers[..., column_places(self.names, key)] = as_operand(value)
 
     def __getattr__(self, name: str) -> Value:
         if self.names is None or name not in self.names:
@@ -200,7 +203,7 @@ class Labelled:
     empty = property(lambda data: len(data) == 0)
 
     def copy(self) -> "Labelled":
-        return self
+        return self.holding(self.values)
 
     def reset_index(self, drop: bool = False) -> "Labelled":
         if not drop:
@@ -232,6 +235,8 @@ class Labelled:
 
     def isna(self) -> "Labelled":
         return self.holding(self.values != self.values)
+
+    isnull = isna
 
     def any(self) -> Value:
         return self.sum() > 0

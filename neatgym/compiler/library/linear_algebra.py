@@ -84,13 +84,13 @@ def outer(a: Value, b: Value) -> Array:
 def cross(a: Value, b: Value) -> Array:
     u = np.asarray(a)
     v = np.asarray(b)
-    if u.ndim != 1 or v.ndim != 1 or len(u) != 3 or len(v) != 3:
+    if u.shape[-1] != 3 or v.shape[-1] != 3:
         unsupported(
-            "np.cross of anything but two vectors of three numbers",
+            "np.cross of vectors that do not have three numbers",
             advice="In the plane, write a[0] * b[1] - a[1] * b[0].",
         )
-    x = u[1] * v[2] - u[2] * v[1]
-    return np.array((x, u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]))
+    pairs = ((1, 2), (2, 0), (0, 1))
+    return np.stack(tuple(u[..., i] * v[..., j] - u[..., j] * v[..., i] for i, j in pairs), -1)
 
 
 @shim(np.trace, np.ndarray.trace)

@@ -9,15 +9,10 @@ from pandas.core import indexing
 
 from neatgym.compiler.library.labelled import Labelled
 from neatgym.compiler.library.labels import ADVICE, ALL, COUNTING
-from neatgym.compiler.library.picked import Picked
+from neatgym.compiler.library.timestamps import Time
 from neatgym.compiler.library.values import Array, Value, as_operand, is_scalar
 from neatgym.compiler.translator.primitives import is_constant, unsupported
 from neatgym.compiler.translator.registry import folded, shim
-
-_TIME_FIELDS = (
-    *("year", "quarter", "month", "day", "hour", "minute", "second"),
-    *("dayofweek", "day_of_week", "dayofyear", "day_of_year"),
-)
 
 
 @folded
@@ -50,37 +45,6 @@ def _row_type(frame: pd.DataFrame) -> type | None:
 @folded
 def _items(column: Value) -> tuple:
     return tuple(column)
-
-
-@folded
-def _time_field(times: Value, name: str) -> Array:
-    return np.array(getattr(pd.DatetimeIndex(times), name))
-
-
-class Time:
-    """A Timestamp, as a place in a constant column or index."""
-
-    def __init__(self, times: Value, place: int) -> None:
-        self.times = times
-        self.place = range(len(times))[place]
-
-    def __getattr__(self, name: str) -> Value:
-        if name not in _TIME_FIELDS:
-            unsupported(f"`{name}` of a time", advice="Add a column with what you need of it.")
-        return _time_field(self.times, name)[self.place].item()
-
-    def weekday(self) -> int:
-        return self.dayofweek
-
-
-_parsed = folded(lambda texts: pd.to_datetime(list(texts)))
-
-
-@shim(pd.to_datetime, pd.Timestamp)
-def as_time(value: Value) -> Value:
-    if isinstance(value, Picked):
-        return Time(_parsed(value._table), value._index)
-    return value if isinstance(value, Time) else Time(_parsed((value,)), 0)
 
 
 def _cell(column: Value, place: int) -> Value:
@@ -119,6 +83,9 @@ class Row(Labelled):
         return _cell(self.frame.index, self.place)
 
     index = Labelled.columns
+
+    def copy(self) -> Labelled:
+        return self if _as_array(self.frame) is None else super().copy()
 
     def _in_row_type(self, value: Value) -> Value:
         kind = _row_type(self.whole)
@@ -162,6 +129,9 @@ class Rows(Labelled):
             return Rows(part, self.start + start, max(stop - start, 0))
         chosen = self.start + range(self.length)[rows]
         return Row(part, chosen, part) if isinstance(part, pd.DataFrame) else _cell(part, chosen)
+
+    def copy(self) -> Labelled:
+        return self if _as_array(self.table) is None else super().copy()
 
     def iterrows(self) -> Value:
         for place in range(len(self)):

@@ -52,6 +52,7 @@ def text_and_times(t):
     return (
         (row["volume"], row["side"] == "buy", row["day"].month, row.day.weekday()),
         (DATED.index[t].hour, row.name.day, DATED["day"].iloc[t].dayofyear),
+        (DATED.loc[DATED.index[t], "close"], len(DATED.loc[DATED.index[t - 2] : row.name])),
         (pd.to_datetime(row["day"]).day, pd.Timestamp(STAMPS.iloc[t]).hour),
         (row[FEATURES].values.astype(np.float32), DATED.iloc[t - 2 : t][FEATURES].values),
     )
@@ -71,11 +72,13 @@ def statistics(t):
 
 def derived(t):
     past = PRICES["close"].iloc[:t]
+    scaled = PRICES.iloc[t - 3 : t].copy()
+    scaled["volume"] = scaled["volume"] / 7
     return (
         (past.rolling(3).mean().iloc[-1], past.iloc[2:].reset_index(drop=True)[0]),
         (pd.Series([t, 2.5, 1]).std(), PRICES[PRICES["volume"] == t]["close"].item()),
         ((PRICES.iloc[t] - PRICES.mean()).values, PRICES.iloc[t - 2 : t].sum(axis=1).values),
-        PRICES.iloc[t].to_dict()["close"],
+        (PRICES.iloc[t].to_dict()["close"], PRICES.iloc[t]["open":"close"].values, scaled.values),
     )
 
 
