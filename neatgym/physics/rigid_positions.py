@@ -42,7 +42,7 @@ _STRIKE_TOLERANCE = _SLOP / 4
 
 _MAX_PASSES = 60
 # Box2D goes on to its last pass whenever a joint presses on a limit, though little changes then.
-_USUAL_PASSES = 8
+_USUAL_PASSES = 6
 _WIDE_APART = 0.1
 _STRIKE_PASSES = 2
 

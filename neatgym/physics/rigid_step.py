@@ -18,8 +18,8 @@ from neatgym.physics.terrain import Terrain
 from neatgym.physics.vectors import Mask, Number, Numbers, Variables, dot, mask, where
 
 _MAX_PASSES = 100
-_USUAL_PASSES = 12
-_TOLERANCE = 0.002  # of a speed
+_USUAL_PASSES = 20
+_TOLERANCE = 0.001  # of a speed
 BODY_NUMBERS = 6  # x, y and angle, and their rates
 
 

@@ -24,7 +24,7 @@ from neatgym.physics.vectors import (
 )
 
 _MAX_PASSES = 16
-_TOLERANCE = 0.005  # of a speed, after one time step
+_TOLERANCE = 0.002  # of a speed, after one time step
 
 
 class Dynamics(NamedTuple):

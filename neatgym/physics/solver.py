@@ -11,14 +11,12 @@ from neatgym.physics.vectors import (
     Numbers,
     Variable,
     Variables,
-    absolute,
     at_least,
     clip,
     dot,
     if_any,
     keep,
     plus,
-    total,
     where,
     while_any,
 )
@@ -52,6 +50,7 @@ class Constraint(NamedTuple):
 class _Prepared(NamedTuple):
     active: Mask
     forces: Variables
+    last_steps: Variables  # by which the last pass changed them
     directions: list[Numbers]  # whitened
     coupling: list[Numbers]  # the motion in each direction, for a unit force in each
     rows: list[Row]
@@ -93,6 +92,7 @@ class Solver:
             prepared = _Prepared(
                 active,
                 forces,
+                Variables([0.0] * len(gains), in_memory=True),
                 [[keep(x) for x in direction] for direction in directions],
                 [[keep(x) for x in line] for line in coupling],
                 [_kept(row, active) for row in constraint.rows],
@@ -102,21 +102,35 @@ class Solver:
         self._constraints.append(prepared)
 
     def solve(self, max_passes: Number, tolerance: float) -> list[Number]:
-        """The motion of the joints, once a pass changes no row's motion by more than tolerance."""
+        """The motion of the joints, once a pass changes that of the rows by less than tolerance.
+
+        Light limbs under a heavy body converge slowly. So each pass starts by repeating a share of
+        the last one's change: the ratio by which the squared change has just fallen.
+        """
         passes_left = Variable(where(self._live, max_passes if self._constraints else 0.0, 0.0))
+        last_step = Variables([0.0] * len(self._whitened.items))
+        last_size = Variable(0.0)
+        momentum = Variable(0.0)
         with while_any(lambda: passes_left.get() > 0.0) as going:
-            largest = Variable(0.0)
+            carried = where(going, momentum.get(), 0.0)
+            start = self._whitened.get()
+            self._whitened.set(plus(start, carried, last_step.get()))
+            size = Variable(0.0)
             for constraint in self._constraints:
                 with if_any(constraint.active & going):
-                    largest.set(at_least(self._relax(constraint, going), largest.get()))
-            passes_left.set(where(largest.get() > tolerance, passes_left.get() - 1.0, 0.0))
+                    size.set(size.get() + self._relax(constraint, going, carried))
+            last_step.set(plus(self._whitened.get(), -1.0, start))
+            momentum.set(where(size.get() < last_size.get(), size.get() / last_size.get(), 0.0))
+            last_size.set(size.get())
+            passes_left.set(where(size.get() > tolerance**2, passes_left.get() - 1.0, 0.0))
         return self._factor.motion(self._whitened.get())
 
-    def _relax(self, constraint: _Prepared, going: Mask) -> Number:
-        """Returns about how much it changed the motion."""
+    def _relax(self, constraint: _Prepared, going: Mask, momentum: Number) -> Number:
+        """Returns the square of about how much it changed the motion."""
         whitened = self._whitened.get()
         motions = [dot(direction, whitened) for direction in constraint.directions]
-        forces = constraint.forces.get()
+        start = constraint.forces.get()
+        forces = plus(start, momentum, constraint.last_steps.get())
         changes: list[Number] = []
         for index, (row, gain) in enumerate(zip(constraint.rows, constraint.gains)):
             old = forces[index]
@@ -131,8 +145,10 @@ class Solver:
             responses = [dot(row.mix, line) for line in constraint.coupling]
             motions = plus(motions, changes[-1], responses)
         constraint.forces.set(forces)
+        constraint.last_steps.set(plus(forces, -1.0, start))
         self._apply(constraint, changes)
-        return constraint.coupling[0][0] * total(map(absolute, changes))
+        response = constraint.coupling[0][0]
+        return response * response * dot(changes, changes)
 
     def _apply(self, constraint: _Prepared, forces: Numbers) -> None:
         whitened = self._whitened.get()

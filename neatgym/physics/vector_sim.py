@@ -55,6 +55,9 @@ class VectorTask(Protocol):
     @property
     def state_size(self) -> int: ...
 
+    @property
+    def has_contacts(self) -> bool: ...
+
     def reset(self, draws: Draws) -> tuple[Numbers, Numbers]:
         """The state and the observation."""
 

@@ -13,8 +13,11 @@ from neatgym.config import EnvSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.step_limit import ENDLESS_SECONDS, ENDLESS_STEPS
 from neatgym.errors import InputError, suggestion, whole_number
+from neatgym.physics.vector_sim import VectorSim
+from neatgym.rollout.compiled.cluster import ClusterRollouts
 from neatgym.rollout.compiled.engine import CompiledEngine
 from neatgym.rollout.compiled.models import CompiledModel, find_model
+from neatgym.rollout.compiled.physics_engine import PhysicsEngine
 from neatgym.rollout.compiled.sim_engine import SimEngine
 from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium.batch_policies import (
@@ -59,6 +62,7 @@ class Engines:
         compiled: CompiledEngine | None,
         is_identical: bool,
         reason: str,
+        cluster: ClusterRollouts | None = None,
     ) -> None:
         self.environment = environment
         self.real = real
@@ -67,10 +71,16 @@ class Engines:
         self.limit = environment.limit
         self.reason = reason
         self._settings = settings
+        self._cluster = cluster
 
     @property
     def search_is_model(self) -> bool:
         return self.search is not self.judge
+
+    @property
+    def search_is_physics(self) -> bool:
+        """Such a model is only close to its simulator, and about a hundred times as fast."""
+        return isinstance(self.search, PhysicsEngine)
 
     @property
     def why_no_workers(self) -> str:
@@ -86,9 +96,10 @@ class Engines:
         self, engine: Engine, agents: Agents, seeds: np.ndarray, options: RolloutOptions
     ) -> Episodes:
         """`engine.rollout` within the step limit, which must not cut an episode that would end."""
+        player = self._cluster if self._cluster and engine is self._cluster.engine else engine
 
         def play(rows: np.ndarray | None, seeds: np.ndarray, options: RolloutOptions) -> Episodes:
-            return engine.rollout(agents if rows is None else agents.take(rows), seeds, options)
+            return player.rollout(agents if rows is None else agents.take(rows), seeds, options)
 
         return self._play_whole_episodes(play, seeds, options)
 
@@ -232,14 +243,14 @@ def open_engines(
     reason = "Engine: gymnasium, as asked."
     model = None
     try:
-        model = find_model(environment) if is_wanted and cluster is None else None
+        model = find_model(environment) if is_wanted else None
         if for_search:
-            if model is None and isinstance(real, GymnasiumEngine):
+            if (model is None or cluster is not None) and isinstance(real, GymnasiumEngine):
                 real.warm_up()  # here, once, and not in every worker
                 real.dispatcher.start_workers()
             _ = real.habits
         if is_wanted:
-            compiled = _compiled_engine(environment, model, real, count, cluster)
+            compiled = _compiled_engine(environment, model, real, count)
     except NotCompilable as cause:
         if engine == "compiled":
             real.close()
@@ -253,21 +264,26 @@ def open_engines(
     if compiled is not None:
         checked = "" if is_identical else " The environment itself checks the result."
         reason = f"Engine: compiled.{checked}"
-    return Engines(environment, settings, real, compiled, is_identical, reason)
+    spread = None
+    if compiled is not None and cluster is not None and isinstance(real, GymnasiumEngine):
+        opener = functools.partial(_open_in_worker, settings)
+        spread = ClusterRollouts(compiled, real.dispatcher, opener)
+    return Engines(environment, settings, real, compiled, is_identical, reason, spread)
+
+
+def _open_in_worker(settings: EnvSettings, environment: Environment) -> CompiledEngine:
+    real = GymnasiumEngine(environment, settings, 1, None, isolate=False)
+    return _compiled_engine(environment, find_model(environment), real, 1)
 
 
 def _compiled_engine(
-    environment: Environment,
-    model: CompiledModel | None,
-    real: RealEngine,
-    workers: int,
-    cluster: Cluster | None,
+    environment: Environment, model: CompiledModel | None, real: RealEngine, workers: int
 ) -> CompiledEngine:
     """Raises NotCompilable."""
+    if model is not None and isinstance(model.sim, VectorSim):
+        return PhysicsEngine(model.sim, workers)
     if model is not None:
         return SimEngine(model.sim, model.params, workers)
-    if cluster is not None:
-        raise NotCompilable("it runs on a cluster")
     if environment.is_vector:
         raise NotCompilable("it is a vector environment. Give one environment to have it compiled")
     from neatgym.rollout.compiled.translated_engine import TranslatedEngine

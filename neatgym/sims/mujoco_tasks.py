@@ -58,6 +58,10 @@ class MujocoTask:
         return [joint.reference for joint in self.model.mechanism.joints]
 
     @property
+    def has_contacts(self) -> bool:
+        return bool(self.model.contacts)
+
+    @property
     def state_size(self) -> int:
         return len(State.at(self.model, self.reference, self.reference).packed())
 

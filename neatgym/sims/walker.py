@@ -100,6 +100,7 @@ class Walker:
     hull: Polygon
     hull_origin: Point  # from its centre
     lower_legs: tuple[int, ...]  # their bodies
+    has_contacts = True
 
     @property
     def state_size(self) -> int:

@@ -12,6 +12,8 @@ from neatgym.training.champion import Champion
 from neatgym.training.solved import FIRST_LOOK, Sampler
 
 _TOLERANCE = 0.05  # as a share of the way from a failed episode to the champion's score
+# Compiled physics is worth far larger errors, and any that underrate a champion.
+_TOLERANCE_OF_PHYSICS = 0.25
 _SURE = 3.0  # standard errors
 # Three clear differences in a row, or twice as many failed confirmations, end the use of a model.
 _POINTS_FOR_DRIFT = 2
@@ -44,9 +46,15 @@ class _Difference(NamedTuple):
     is_sure: bool
 
 
-def _difference(champion: Champion, real: np.ndarray, failure_return: float) -> _Difference:
-    tolerated = _TOLERANCE * abs(champion.score - failure_return)
-    excess = abs(champion.score - real.mean()) - tolerated
+def _difference(
+    champion: Champion, real: np.ndarray, failure_return: float, is_physics: bool
+) -> _Difference:
+    progress = abs(champion.score - failure_return)
+    error = champion.score - real.mean()
+    if is_physics:
+        excess = error - _TOLERANCE_OF_PHYSICS * max(progress, abs(champion.score))
+    else:
+        excess = abs(error) - _TOLERANCE * progress
     model_variance = deviation(champion.returns) ** 2
     variance = (deviation(real) ** 2 + model_variance) / len(real)
     variance += model_variance / len(champion.returns)
@@ -64,6 +72,7 @@ def check_drift(
     failed_target: float | None,
     failure_return: float,
     max_episodes: int,
+    is_physics: bool = False,
 ) -> DriftState:
     """Compare the two, after a confirmation that gave `failed_returns` or when a check is due."""
     returns = failed_returns
@@ -72,7 +81,7 @@ def check_drift(
     seeds_used = state.seeds_used
     while True:
         if len(returns):
-            difference = _difference(champion, returns, failure_return)
+            difference = _difference(champion, returns, failure_return, is_physics)
             if difference.is_sure or not difference.is_suspected or len(returns) >= max_episodes:
                 break
         more = min(max(FIRST_LOOK, len(returns) // 3), max_episodes)
@@ -85,7 +94,7 @@ def check_drift(
         state = replace(state, points=state.points + _POINTS_FOR_DRIFT, next_check=next_check)
     elif not len(failed_returns):
         state = replace(state, points=0, next_check=_SPACING * generation)
-    elif failed_target is not None and returns.mean() < failed_target:
+    elif failed_target is not None and returns.mean() < failed_target and not is_physics:
         state = replace(state, points=state.points + _POINTS_FOR_FAILURE)
     return replace(state, has_left_model=state.points >= _POINTS_TO_LEAVE)
 

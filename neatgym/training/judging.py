@@ -90,6 +90,7 @@ class Judge:
                 failed_target=target,
                 failure_return=progress.race.failure_return,
                 max_episodes=1 if progress.deterministic else 2 * allowance,
+                is_physics=self._engines.search_is_physics,
             )
             progress = replace(progress, drift=drift)
         return progress

@@ -33,14 +33,14 @@ def last_round(
     noise = deviation(champion.returns) if champion and math.isfinite(champion.score) else 0.0
     # Among many, a high mean of few episodes is likely to be luck.
     by_promise = sorted(contenders, key=lambda one: noise / math.sqrt(one.episodes) - one.mean)
-    field = _distinct(by_promise, champion)
+    field = distinct(by_promise, champion)
     returns = np.empty((len(field), 0))
     count = max(episodes // _FIRST_ROUND, 1)
     with contextlib.suppress(BudgetEnded):
         while field and returns.shape[1] < episodes and (champion or len(field) > 1):
             if champion is not None:
                 champion = validator.extend_champion(champion, count)
-            returns = validator.extend(_networks(field), returns, count)
+            returns = validator.extend(networks_of(field), returns, count)
             kept = _better_half(field, returns, champion)
             field = [field[index] for index in kept]
             returns = returns[kept]
@@ -53,7 +53,7 @@ def last_round(
     return champion
 
 
-def _distinct(contenders: list[Contender], champion: Champion | None) -> list[Contender]:
+def distinct(contenders: list[Contender], champion: Champion | None) -> list[Contender]:
     """An elite may lead several generations, and may be the champion already."""
     seen = {champion.genome.trimmed().network.code.tobytes()} if champion else set()
     distinct = []
@@ -65,7 +65,7 @@ def _distinct(contenders: list[Contender], champion: Champion | None) -> list[Co
     return distinct
 
 
-def _networks(field: list[Contender]) -> Networks:
+def networks_of(field: list[Contender]) -> Networks:
     return Networks.from_genes(Genes.joined([contender.genome.genes for contender in field]))
 
 

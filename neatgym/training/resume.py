@@ -55,7 +55,7 @@ def restore_run(
     setup.env.require_same(environment)
     _require_same_definition(state, environment)
     # A Sim that an earlier release compiled may now be found to disagree with Python.
-    engine = "auto" if state.engine == "compiled" and cluster is None else state.engine
+    engine = "auto" if state.engine == "compiled" else state.engine
     engines = open_engines(
         environment, engine=engine, settings=config.env, workers=workers, cluster=cluster
     )

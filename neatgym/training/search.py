@@ -26,6 +26,7 @@ from neatgym.training.display import Display
 from neatgym.training.effort import effort_for
 from neatgym.training.judging import Judge
 from neatgym.training.race import Fitness, RaceResult, RaceUnfinished, run_race, schedule_for
+from neatgym.training.real_round import real_round
 from neatgym.training.recorder import Recorder, describe_generation
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 from neatgym.training.signals import Signals
@@ -229,8 +230,10 @@ class Search:
         validator = Validator(meter.rollout_on(self._engines.search), self._seeds)
         episodes = self._last_round_episodes()
         try:
-            champion = last_round.last_round(validation.champion, contenders, validator, episodes)
-            champion = self._thinned(champion, validator)
+            winner = last_round.last_round(validation.champion, contenders, validator, episodes)
+            champion = self._thinned(winner, validator)
+            if self._engines.search_is_physics:
+                champion = self._real_choice(champion, winner, contenders, meter)
         except CompiledCodeError as error:
             self._leave_model(str(error))
             self._run_last_round(stop)
@@ -246,6 +249,16 @@ class Search:
             kept = replace(validation, contenders=tuple(contenders))
             state.progress = replace(state.progress, validation=kept)
         self._recorder.write_champion(state.policy())
+
+    def _real_choice(
+        self, champion: Champion, winner: Champion, contenders: list[Contender], meter: Meter
+    ) -> Champion:
+        """`winner` is the champion before thinning. Real steps do not count against the budget."""
+        earlier = self._state.progress.validation.champion or winner
+        others = [Contender(one.genome, one.generation, one.score, 0) for one in (winner, earlier)]
+        others += sorted(contenders, key=lambda contender: -contender.mean)
+        real = Validator(meter.without_step_limit().rollout_on(self._engines.judge), self._seeds)
+        return real_round(champion, others, real)
 
     def _ended_before(self) -> str | None:
         """The limit that an earlier call used up, unless it has been raised since."""
@@ -285,6 +298,8 @@ class Search:
             if counters.env_steps
             else math.inf
         )
+        if self._engines.search_is_physics:
+            seconds = math.inf  # real episodes take all that they are given
         return Counters(
             env_steps=int(min(steps, last_round.MAX_SHARE * budget.steps)),
             search_seconds=min(seconds, last_round.MAX_SHARE * budget.seconds),

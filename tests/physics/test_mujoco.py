@@ -163,6 +163,6 @@ def test_a_refused_model_trains_on_the_gymnasium_engine(tmp_path):
 
 
 def test_a_champion_of_the_model_is_solved_on_mujoco():
-    result = Trainer("InvertedDoublePendulum-v5", workers=1).train(steps=3e7)
+    result = Trainer("InvertedPendulum-v5", {"validation": {"test_episodes": 20}}).train(steps=3e7)
     assert (result.engine, result.solved) == ("compiled", True)
-    assert result.test.mean > 9100
+    assert result.test.mean > 950

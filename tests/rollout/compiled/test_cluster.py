@@ -1,0 +1,55 @@
+"""Compiled episodes on a Dask cluster give the champion of a local run."""
+
+import pytest
+import toys
+from distributed import Client, LocalCluster
+
+from neatgym import Trainer
+from neatgym.errors import InputError
+from neatgym.rollout.compiled import cluster as compiled_cluster
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def send_every_rollout(monkeypatch):
+    monkeypatch.setattr(compiled_cluster, "_WORTH_SENDING", 0)
+
+
+def outcome(env, **options):
+    settings = {"population": {"size": 80}, "validation": {"test_episodes": 4}}
+    result = Trainer(env, settings, engine="compiled", **options).train(3, target=None)
+    return result.champion.genome, result.env_steps, result.engine
+
+
+def played_in_workers(client):
+    def steps():  # nested, so that it travels by value
+        return sum(engine.live_steps for engine in compiled_cluster._ENGINES.values())
+
+    return sum(client.run(steps).values())
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "Reacher-v5", toys.Follow])
+def test_the_champion_is_that_of_a_local_run(client, env):
+    genome, steps, engine = outcome(env, cluster=client)
+    assert (genome, steps, engine) == outcome(env, workers=1)
+    assert played_in_workers(client) > steps / 3
+
+
+def test_a_worker_whose_compiled_episodes_differ_is_refused(client, monkeypatch):
+    sample = compiled_cluster._Sample
+    monkeypatch.setattr(compiled_cluster._Sample, "__new__", _off_by_one(sample.__new__))
+    with pytest.raises(InputError, match="compiled episodes there differ"):
+        outcome("Reacher-v5", cluster=client)
+
+
+def _off_by_one(new):
+    return lambda cls, batch, returns: new(cls, batch, returns + 1)
