@@ -20,8 +20,8 @@ class PhysicsEngine(SimEngine):
     def _threads_worth(self, n_jobs: int) -> int:
         return math.ceil(n_jobs / WIDTH)
 
-    def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int) -> None:
+    def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int, is_long: bool) -> None:
         """A thread takes no more than its share of few jobs, so that the others get some."""
         vectors = max(1, math.ceil(n_jobs / (WIDTH * self._workers)))
         world = work.world._replace(width=min(LANES, WIDTH * vectors))
-        super()._drive_on_threads(work._replace(world=world), n_value_rows, n_jobs)
+        super()._drive_on_threads(work._replace(world=world), n_value_rows, n_jobs, is_long)
