@@ -8,7 +8,7 @@ import sys
 
 # The modules here, by the module that a program must have imported for them to matter.
 _MODULES = {
-    "builtins": "builtin copying deques dicts hashing lists messages picked sets",
+    "builtins": "builtin copying deques dicts hashing iterators lists messages picked sets",
     "math": "maths standard python_random",
     "numpy": "creation shapes reductions searching elementwise indexing linear_algebra",
     "numpy.lib": "joining moments",

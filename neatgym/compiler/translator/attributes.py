@@ -140,7 +140,7 @@ def _of_instance(
     member = found[0] if found else None
     is_slot = isinstance(member, types.MemberDescriptorType)
     if name == "__dict__":
-        return Value(Opaque(e.stop("reads __dict__", "Name each attribute")))
+        return calls.call_helper(e, vars, holder)
     if hasattr(type(member), "__set__") and not is_slot:
         return _bound(e, holder, member, name)
 

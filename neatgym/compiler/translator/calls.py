@@ -209,9 +209,7 @@ def _emit_call(
             Opaque(
                 e.stop(
                     f"depends on {name_of(function)}",
-                    GENERAL_ADVICE
-                    if name_of(function) in ("id", "vars")
-                    else "Count steps instead",
+                    GENERAL_ADVICE if function is id else "Count steps instead",
                 )
             )
         )
@@ -255,10 +253,12 @@ def _call_replacement(
         replacement.function, len(arguments) + replacement.is_primitive, *keywords
     ):
         raise e.unsupported(f"calls {name_of(function)} with these arguments")
+    # Iterators from several paths could not be merged.
+    splits = replacement.split and not inspect.isgeneratorfunction(replacement.function)
     chosen = [
         index
         for index, value in enumerate(given)
-        if replacement.split and len(members(value.kind)) <= _MAX_SPLIT
+        if splits and len(members(value.kind)) <= _MAX_SPLIT
     ]
 
     def emit(*cases: Value) -> Value:

@@ -42,6 +42,8 @@ class Missing(enum.Enum):
 
 
 def _identity(value: Object) -> Any:
+    if type(value) in (int, str):
+        return value, None
     if isinstance(value, tuple | frozenset):
         return type(value), *map(_identity, value)
     if isinstance(value, MethodType | BuiltinMethodType):
@@ -59,13 +61,16 @@ class Const:
     def __init__(self, value: Object) -> None:
         self.value = value
         self.cls = type(value)
+        self._key: Hashable = None
 
-    @functools.cached_property
+    @property
     def key(self) -> Hashable:
-        return Const, _identity(self.value)
+        self._key = self._key or (Const, _identity(self.value))
+        return self._key
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Const) and (self.value is other.value or self.key == other.key)
+        is_alike = isinstance(other, Const) and self.cls is other.cls
+        return is_alike and (self.value is other.value or self.key == other.key)  # type: ignore[attr-defined]
 
     def __hash__(self) -> int:
         return hash(self.key)

@@ -132,12 +132,7 @@ def record_has(record: Object, key: Object) -> Object:
 
 @primitive(record_has, split=False)
 def _record_has(e: "Emitter", record: Value, key: Value) -> Value:
-    def has(slot: Const) -> Value:
-        value = memory.load(e, record, slot)
-        present = [kind for kind in members(value.kind) if kind != UNSET.kind]
-        return operators.as_bool(unions.is_any_of(e, value, present))
-
-    return _for_each_key(e, key, has)
+    return _for_each_key(e, key, lambda slot: unions.is_set(e, memory.load(e, record, slot)))
 
 
 def record_set(record: Object, key: Object, value: Object = None) -> None:

@@ -6,6 +6,7 @@ import collections
 import copy
 import datetime
 import enum
+import functools
 import inspect
 import logging
 import time
@@ -72,12 +73,17 @@ def is_clock(function: Object) -> bool:
     owner = getattr(function, "__self__", None)
     is_timely = owner is time or (isinstance(owner, type) and issubclass(owner, datetime.date))
     return (is_timely and function.__name__ in _CLOCKS) or any(
-        function is other for other in (id, vars, uuid.uuid4)
+        function is other for other in (id, uuid.uuid4)
     )
 
 
 def is_pure(function: Object) -> bool:
     """Whether a function or method of a library gives a result and does nothing else."""
+    is_static = isinstance(function, _STATIC) or inspect.ismodule(getattr(function, "__self__", 0))
+    return _is_pure_for_good(function) if is_static else _is_pure(function)
+
+
+def _is_pure(function: Object) -> bool:
     name = getattr(function, "__name__", "")
     if isinstance(function, np.ufunc | enum.EnumType):
         return True
@@ -107,6 +113,8 @@ def is_pure(function: Object) -> bool:
     return package_of(module) in _PURE_PACKAGES and not is_impure_part and owner not in PER_EPISODE
 
 
+_is_pure_for_good = functools.lru_cache(4096)(_is_pure)
+_STATIC = (type, types.FunctionType, types.WrapperDescriptorType, types.MethodDescriptorType)
 _IN_PLACE = _words("add sub mul truediv floordiv mod pow and or xor lshift rshift matmul")
 
 
@@ -212,7 +220,7 @@ class Harmless:
         return is_reader(name) or is_log or (name in _WRITERS and self._is_own(call.func.value))
 
     def _is_harmless(self, function: Object, receiver: Object = Missing.UNSET) -> bool:
-        if is_pure(function) or is_clock(function) or function is getattr or function is hasattr:
+        if is_pure(function) or is_clock(function) or function in (getattr, hasattr, vars):
             return True
         if not isinstance(function, types.FunctionType):
             return False

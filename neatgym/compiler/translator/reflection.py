@@ -11,6 +11,7 @@ from neatgym.compiler.translator import (
     attributes,
     memory,
     numbers,
+    objects,
     operators,
     sequences,
     unions,
@@ -84,9 +85,25 @@ def _getattr(e: "Emitter", holder: Value, name: Value, default: Value | None = N
 
 @primitive(hasattr)
 def _hasattr(e: "Emitter", holder: Value, name: Value) -> Value:
-    found = _getattr(e, holder, name, UNSET)
-    present = [kind for kind in members(found.kind) if kind != UNSET.kind]
-    return operators.as_bool(unions.is_any_of(e, found, present))
+    return unions.is_set(e, _getattr(e, holder, name, UNSET))
+
+
+def has_own(instance: Object, name: str) -> bool:
+    return name in vars(instance)
+
+
+@primitive(has_own)
+def _has_own(e: "Emitter", instance: Value, name: Value) -> Value:
+    def is_set(text: str) -> Value:
+        if instance.is_const:
+            return const(has_own(instance.value, text))
+        if objects.class_default(instance.kind.cls, text) is not UNSET.value:
+            raise e.unsupported(f"looks for {text} in __dict__, though its class has one")
+        if e.kinds.is_made_by_code(instance.kind):
+            e.kinds.widen(instance.kind, text, UNSET.kind)
+        return unions.is_set(e, memory.load(e, instance, text))
+
+    return _by_name(e, name, is_set)
 
 
 @primitive(setattr, split=False)

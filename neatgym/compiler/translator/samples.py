@@ -43,6 +43,7 @@ _FEW_AT_A_TIME = (
 )  # but not new in each reset
 _MAX_FOREIGN = 8  # objects of one foreign class in one slot
 MAX_SYMBOLS = 256  # strings and the like in one slot
+_FEW_STRINGS, _MANY_STRINGS = 2, 12  # that resets have put in one slot
 _SMALL_TABLE = 64  # items; a larger one is shared if it can be, even if reset assigns it
 _CHECKED_ALWAYS = 2**15  # bytes of a constant; a larger one is compared after a few resets only
 
@@ -69,6 +70,11 @@ def representatives(items: Sequence[Object]) -> tuple[list[Object], bool]:
             constants[Const(item)] = item
     is_few = len(constants) <= MAX_SYMBOLS
     return [*numbers, *others.values(), *(constants.values() if is_few else ())], not is_few
+
+
+def _differing(value: Object) -> Opaque:
+    what = f"needs a {type(value).__name__} that differs from one episode to the next"
+    return Opaque(Stop(what, GENERAL_ADVICE))
 
 
 class Samples:
@@ -98,6 +104,7 @@ class Samples:
         self._converted: dict[int, Object] = {}
         self._visited: set[int] = set()
         self._thorough = True
+        self._is_watching = False
 
     def interned(self, constant: Const) -> Const:
         """Equal tuples are one object in all passes, and so have one node."""
@@ -135,11 +142,34 @@ class Samples:
             twin := next((kind for kind in peers if self.is_same(kind, value)), None)
         ):
             return twin
+        if isinstance(value, enum.Enum | str) and self._is_watching:
+            return self._with_its_like(value, len(peers))
         is_value = objects.is_symbol(value) or isinstance(value, _FEW_AT_A_TIME)
         if len(peers) < (MAX_SYMBOLS if is_value else _MAX_FOREIGN):
             return Const(value)
-        what = f"needs a {type(value).__name__} that differs from one episode to the next"
-        return Opaque(Stop(what, GENERAL_ADVICE))
+        return _differing(value)
+
+    def _with_its_like(self, value: enum.Enum | str, seen: int) -> Kind:
+        """For a string that a later reset has chosen, the others that it may choose.
+
+        One that is in no list, and follows many others, is taken to be new each time.
+        """
+        choices: Iterable[Object] = type(value) if isinstance(value, enum.Enum) else ()
+        if type(value) is str and seen >= _FEW_STRINGS:
+            held = (*self.outside.values(), *objects.contents([self._subject]).values())
+            lists = (
+                each for each in held if type(each) in (list, tuple, dict) and seen < len(each)
+            )
+            names = (
+                each for each in lists if len(each) <= MAX_SYMBOLS and set(map(type, each)) == {str}
+            )
+            choices = next((each for each in names if value in each), ())
+            if not choices and seen >= _MANY_STRINGS:
+                return _differing(value)
+        kind = Const(value)
+        for choice in choices:
+            kind = self._kinds.join(kind, Const(choice))
+        return kind
 
     def is_same(self, kind: Const, value: Object) -> bool:
         """Whether a constant can stand for an object, such as its twin in another copy."""
@@ -284,7 +314,9 @@ class Samples:
         self._kinds.root.root.samples.clear()
         self._visited.clear()
         self._converted.clear()
+        self._is_watching = True
         self._add_sample(root, Root, self._kinds.root)
+        self._is_watching = False
         self._roots.append(root)
 
     def forget(self) -> None:

@@ -201,6 +201,8 @@ def _item_of_range(e: "Emitter", numbers: Value, key: Value) -> Value:
 
 def _writable(e: "Emitter", sequence: Value, resizes: bool = False) -> Value:
     sequence = unions.opened(e, sequence)
+    if not isinstance(sequence.kind, Node):
+        raise e.unsupported(f"changes a {sequence.kind.cls.__name__}", "Keep a list inside it")
     memory.prepare_write(e, sequence.kind, sequence.word)
     if resizes:
         e.kinds.allow_form(sequence.kind.root, None)

@@ -49,6 +49,12 @@ def assigned_in(node: ast.AST) -> tuple[str, ...]:
 
 
 @functools.lru_cache(8192)
+def updated_in(node: ast.AST) -> list[str]:
+    targets = (part.target for part in own_nodes(node) if isinstance(part, ast.AugAssign))
+    return [target.id for target in targets if isinstance(target, ast.Name)]
+
+
+@functools.lru_cache(8192)
 def scope_of(node: ast.AST) -> Scope:
     if isinstance(node, COMPREHENSIONS):
         targets = (part for loop in node.generators for part in ast.walk(loop.target))

@@ -158,8 +158,7 @@ def _loop_body(e: "Emitter", node: ast.For | ast.While, broken: "Target") -> Non
 
 def _likely(e: "Emitter", node: ast.stmt) -> list:
     """The variables that a loop updates."""
-    updates = (part.target for part in source.own_nodes(node) if isinstance(part, ast.AugAssign))
-    return [e.frame.key(target.id) for target in updates if isinstance(target, ast.Name)]
+    return [e.frame.key(name) for name in source.updated_in(node)]
 
 
 def _for(e: "Emitter", node: ast.For) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from neatgym.compiler.translator import memory, numbers
+from neatgym.compiler.translator import memory, numbers, operators
 from neatgym.compiler.translator.kinds import (
     BIT,
     INT,
@@ -179,6 +179,11 @@ def known(e: "Emitter", value: Value) -> Value:
     if isinstance(value.kind, Opaque):
         raise e.needs(value.kind)
     return value
+
+
+def is_set(e: "Emitter", value: Value) -> Value:
+    present = [kind for kind in members(value.kind) if kind != UNSET.kind]
+    return operators.as_bool(is_any_of(e, value, present))
 
 
 def when_set(e: "Emitter", value: Value, otherwise: Callable[[], Value]) -> Value:

@@ -190,6 +190,15 @@ def test_an_attribute_that_step_sets_first():
     agree(lambda lazy, n: (lazy.update(n), lazy.update(2.5), Lazy().update(n)), (Lazy(), 1))
 
 
+def test_names_in_an_instances_dict():
+    def use(lazy, n):
+        if n:
+            vars(lazy)["last"] = n
+        return "last" in lazy.__dict__, "update" in lazy.__dict__, vars(lazy).get("last")
+
+    agree(use, (Lazy(), 0), (Lazy(), 2))
+
+
 class Link:
     def __init__(self, value, following=None):
         self.value, self.following = value, following

@@ -1,6 +1,7 @@
 import contextlib
 import datetime
 import functools
+import itertools
 
 import numpy as np
 from agreement import Translated, agree
@@ -246,6 +247,17 @@ def test_an_iterator_over_a_list_keeps_its_place():
     started = iter([1, 2, 3])
     next(started)
     agree(take, (started, [4, 5, 6]), (iter([]), [7]))
+
+
+def test_an_iterator_over_a_value_of_several_types():
+    agree(lambda at: tuple(map(abs, at)), ((1, -2),), ([-3, 4],), (np.array([-1.5, 2]),))
+
+
+def test_a_cycle_goes_on_where_it_was():
+    cycles = [itertools.cycle([1, 2, 3]) for _ in range(4)]
+    for cycle, taken in zip(cycles, (0, 2, 3, 4)):
+        list(itertools.islice(cycle, taken))
+    agree(lambda cycle: [next(cycle) for _ in range(7)], *zip(cycles))
 
 
 def test_a_string_made_from_a_small_number_can_be_a_key():

@@ -347,3 +347,19 @@ def test_a_call_with_effects_is_not_dropped_with_info():
             return str(self.gap)[-1] == "x" and self.inbox.get()
 
     assert "calls str" in refusal(Polling)
+
+
+def test_reset_may_choose_among_many_strings_and_make_new_ones_for_a_log():
+    class Named(Walk):
+        def __init__(self):
+            self.prices = {f"stock {index}": index for index in range(40)}
+
+        def reset(self, *, seed=None, options=None):
+            self.stock, self.title, self.log = list(self.prices)[seed % 40], f"run {seed}", []
+            return super().reset(seed=seed)
+
+        def extra(self):
+            self.log.append(self.title)
+            return self.prices[self.stock]
+
+    agree_env(Named)
