@@ -68,6 +68,8 @@ def fold(
     """None if an argument is not constant, or if the code writes to the result."""
     if not all(map(_is_data, (*arguments, *keywords.values()))):
         return None
+    if function is isinstance:  # Python does not know what a stand-in stands for
+        return None
     if any(function is fresh for fresh in _FRESH) or purity.writes_by_keyword(keywords):
         return None
     if isinstance(function, type) and not (arguments or keywords) and function.__hash__ is None:
