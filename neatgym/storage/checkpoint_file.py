@@ -50,7 +50,6 @@ class StoredRace(Schema):
     effort: float = Field(ge=1, le=4096)
     failure_return: float
     leader_steps: float = Field(ge=0)
-    cut: Count = 0
 
 
 class StoredChampion(Schema):

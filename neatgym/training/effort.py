@@ -1,4 +1,4 @@
-"""What a generation of the adaptive strategy may cost: its genomes, episodes and their length.
+"""How many genomes and episodes a generation of the adaptive strategy gets.
 
 A generation starts small, which makes the most of each step while progress is easy. It grows with
 its species' age, and each time that noise hides all progress: more episodes average noise away,
@@ -11,7 +11,6 @@ import numpy as np
 
 from neatgym.environment.step_limit import StepLimit
 from neatgym.evolution.population import Population
-from neatgym.rollout.engine import Episodes
 
 _SAMPLES = 22
 _DETERMINISTIC_SAMPLES = 14
@@ -23,15 +22,6 @@ _MOST_SAMPLES = 200
 _MOST_EPISODES = 256
 _FEWEST_STEPS = 12  # for each genome, since a very short episode says little
 _LANE_GENERATIONS = 25  # it takes this many to fill one more vector lane
-
-_CUT_QUANTILE = 0.8  # of the lengths of episodes that ended by themselves
-_CUT_MARGIN = 1.3
-_CUT_STALL = 1.7  # lengthens the cut, which may be what hides progress
-_FEWEST_ENDED = 0.2  # the share of episodes below which the cut grows
-_CUT_GROWTH = 1.4
-_CUT_FALL = 0.9
-_SHORTEST_CUT = 60
-_LONGEST_CUT = 10**9
 
 _PATIENCE = 0.8  # as a power
 _MOST_PATIENCE = 8.0
@@ -60,23 +50,6 @@ def effort_for(population: Population, lanes: int, episode_steps: float, is_nois
         episodes *= _FEWEST_STEPS / episode_steps
     count = round(min(episodes, _MOST_EPISODES))
     return Effort(size, lanes * round(count / lanes) if 2 * count > lanes else count)
-
-
-def next_cut(cut: int, played: Episodes, stalls: int) -> int:
-    """The step at which training episodes stop, or 0 for none, after these stopped at `cut`.
-
-    While most episodes end early, the few long ones take most of the steps and tell little more.
-    The cut recedes once few episodes end before it, or if most of them get the same return.
-    """
-    returns = np.sort(played.returns, axis=None)
-    is_sparse = 2 * np.count_nonzero(returns == returns[len(returns) // 2]) > len(returns)
-    ended = np.sort(played.lengths[played.lengths < (cut or _LONGEST_CUT)])
-    if is_sparse or len(ended) < _FEWEST_ENDED * len(returns):
-        wanted = _CUT_GROWTH * cut
-    else:
-        usual = max(_CUT_MARGIN * ended[int(_CUT_QUANTILE * len(ended))], _SHORTEST_CUT)
-        wanted = max(usual * _CUT_STALL ** min(stalls, _MOST_STALLS), _CUT_FALL * cut)
-    return int(wanted) if wanted < _LONGEST_CUT else 0
 
 
 def patience_for(lengths: np.ndarray, limit: StepLimit) -> float:

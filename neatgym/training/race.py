@@ -41,7 +41,6 @@ class RaceState:
     effort: float = 1.0  # multiplies the episodes of each stage
     failure_return: float = 0.0  # what an episode that goes wrong returns
     leader_steps: float = 0.0  # the mean length of the latest finalists' episodes
-    cut: int = 0  # the step at which the adaptive strategy's episodes stop; 0 for none
 
     def on_new_engine(self) -> "RaceState":
         return replace(self, episodes=0, effort=1.0)

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from neatgym.environment.step_limit import UNLIMITED, StepLimit
+from neatgym.environment.step_limit import StepLimit
 from neatgym.evolution.population import Population, require_finite
 from neatgym.rollout.engine import Episodes
 from neatgym.training.budget import BudgetEnded, Rollout
-from neatgym.training.effort import next_cut, patience_for
+from neatgym.training.effort import patience_for
 from neatgym.training.race import (
     Fitness,
     Leaders,
@@ -53,18 +53,11 @@ def run_trial(
     groups = np.zeros(size, np.int64) if deterministic else _groups(size, adaptive.n_means)
     n_seeds = episodes * int(groups[-1] + 1)
     grid = seeds.take(TRAINING, state.seeds_used, n_seeds).reshape(-1, episodes)[groups]
-    played = Episodes.empty(size, 0)
     try:
-        played = rollout(networks, grid, state.cut or UNLIMITED)
-        steps = played.steps
-        if adaptive.n_means == 2 and _may_lead_by_the_cut(played, state.cut):
-            whole = rollout(networks.take([0, 1]), grid[0])
-            played.returns[:2] = whole.returns
-            played.lengths[:2] = whole.lengths
-            steps += whole.steps
+        played = rollout(networks, grid)
     except BudgetEnded as end:
-        unfinished = Episodes.empty(size, 1) if played.returns.size else end.episodes
-        raise RaceUnfinished(end, leaders_so_far(np.arange(size), played, unfinished)) from None
+        leaders_now = leaders_so_far(np.arange(size), Episodes.empty(size, 0), end.episodes)
+        raise RaceUnfinished(end, leaders_now) from None
 
     means = row_means(played.returns)
     scores = np.array(shaped(fitness, played, networks), float) if fitness else means
@@ -74,14 +67,11 @@ def run_trial(
     if not deterministic:
         # A species' mean averages many episodes, so it is a better bet than a lucky sample.
         leaders = np.append(np.arange(adaptive.n_means), leaders[leaders >= adaptive.n_means])
-    # A fitness function is promised whole episodes.
-    cuts = not (deterministic or fitness)
     state = replace(
         state,
         seeds_used=state.seeds_used + n_seeds,
         episodes=state.episodes + grid.size,
         leader_steps=played.steps / grid.size,
-        cut=next_cut(state.cut, played, adaptive.active.stalls) if cuts else 0,
     )
     if population.generation == 0:
         state = replace(state, failure_return=failure_return_of(played, 0, limit.steps))
@@ -91,7 +81,7 @@ def run_trial(
         stage=np.zeros(size, np.int64),
         first_means=means,
         leaders=Leaders(leaders, means[leaders], episodes),
-        steps=steps,
+        steps=played.steps,
         patience=1.0 if deterministic else patience_for(played.lengths, limit),
     )
 
@@ -102,12 +92,6 @@ def _groups(size: int, n_means: int) -> np.ndarray:
     n_groups = max(round(2 * n_pairs / _GROUP), 1)
     pairs = np.maximum(np.arange(size) - n_means, 0) // 2
     return pairs * n_groups // n_pairs
-
-
-def _may_lead_by_the_cut(played: Episodes, cut: int) -> bool:
-    """Whether the challenger is ahead of a leader that might have caught up later."""
-    leader, challenger = row_means(played.returns[:2])
-    return bool(challenger > leader and (played.lengths[:2] == cut).any())
 
 
 def _with_equal_group_means(scores: np.ndarray, groups: np.ndarray, n_means: int) -> np.ndarray:

@@ -39,7 +39,9 @@ _CHALLENGER_STEPS = (0.3, 1.5)
 _CHALLENGER_NODES = 10
 _INHERITED_STALLS = 0.4  # of the leader's, so that later challengers get more genomes and episodes
 _SHARE = 4.0  # what challengers may spend, as a multiple of the leader's last stretch
-_SHARE_DECAY = 0.5  # for each of the leader's stalls
+# Under noise, a leader gains from larger generations, so each stall shrinks that share.
+_SHARE_DECAY = 0.5
+_LEAST_SHARE = 0.06
 _NEAR = 0.1  # of all that the leader has gained; a challenger within this may grow and go on
 _COMPARISONS = 10  # of the latest generations, between a challenger and the leader
 _CLEAR_LEAD = 2.3  # standard errors
@@ -151,17 +153,18 @@ class Adaptive:
         species = *self.species[:-1], active
         state = replace(self, species=species, entropy=_entropy(rng), inputs=inputs)
         if self.n_means == 1:
-            return state._after_leader(patience, rng)
+            return state._after_leader(patience, noisy, rng)
         leads = (*self.leads, float(fitness[1] - fitness[0]))[-_COMPARISONS:]
         state = replace(state, leads=leads, allowance=self.allowance - cost)
         return state._after_challenger(patience, rng)
 
-    def _after_leader(self, patience: float, rng: np.random.Generator) -> Self:
+    def _after_leader(self, patience: float, noisy: bool, rng: np.random.Generator) -> Self:
         (leader,) = self.species
         if not leader.has_stalled(patience):
             return self
         is_challenged = self.next_id == 1 or not leader.has_improved()
-        share = is_challenged * _SHARE * _SHARE_DECAY**leader.stalls
+        shrinking = max(_SHARE_DECAY**leader.stalls, _LEAST_SHARE) if noisy else 1
+        share = is_challenged * _SHARE * shrinking
         grown = self._grown(leader, rng)
         self.tracker.forget_extinct(grown.mean_genome)
         allowance = self.allowance + share * max(len(self._modules), 1) * leader.cost
