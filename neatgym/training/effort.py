@@ -12,8 +12,9 @@ import numpy as np
 from neatgym.environment.step_limit import StepLimit
 from neatgym.evolution.population import Population
 
+# An easy task needs few samples. Under noise, each generation adds one, up to the second number.
+_FIRST_SAMPLES = 14
 _SAMPLES = 22
-_DETERMINISTIC_SAMPLES = 14
 _DOUBLING_AGE = 80  # generations
 _STALL_GROWTH = 1.7
 _MOST_STALLS = 20
@@ -38,7 +39,7 @@ def effort_for(population: Population, lanes: int, episode_steps: float, is_nois
     assert adaptive is not None
     active = adaptive.active
     growth = _STALL_GROWTH ** min(active.stalls, _MOST_STALLS) * (1 + active.age / _DOUBLING_AGE)
-    first = _SAMPLES if is_noisy else _DETERMINISTIC_SAMPLES
+    first = min(_FIRST_SAMPLES + population.generation * is_noisy, _SAMPLES)
     samples = min(first * growth**_SAMPLES_SHARE, _MOST_SAMPLES)
     size = adaptive.n_means + 2 * round(samples / 2)
     if population.config.population.size != "auto":
