@@ -23,8 +23,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-import gymnasium as gym
 from benchmarks.throughput import steps_a_second
+from benchmarks.wrapped import wrapped
 from support.paths import REPOSITORY
 from support.processes import in_fresh_process
 from support.tables import print_header, print_row
@@ -47,18 +47,6 @@ CLASSIC_CONTROL = (
     "MountainCarContinuous-v0",
 )
 HEADER = ("Environment", "Gymnasium", "Compiled", "Compiled, later", "First compile", "Cached")
-
-
-class Centring(gym.Wrapper):
-    """Shapes the reward, as users' wrappers often do."""
-
-    def step(self, action: object) -> tuple:
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        return observation, reward - 0.1 * abs(observation[0]), terminated, truncated, info
-
-
-def wrapped(env_id: str) -> gym.Env:
-    return Centring(gym.make(env_id))
 
 
 def own_environments() -> dict[str, EnvLike]:
@@ -107,7 +95,7 @@ def measure(env: EnvLike, seconds: float, workers: int) -> tuple[Compilation, fl
 
 def compile_own_kernels() -> None:
     """On a task that is not timed."""
-    rates(functools.partial(wrapped, "FrozenLake8x8-v1"), "compiled", [0.1], 1)
+    rates("FrozenLake8x8-v1", "compiled", [0.1], 1)
 
 
 def main() -> None:
