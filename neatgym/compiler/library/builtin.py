@@ -1,6 +1,7 @@
 """Python's other built-in functions, and the module `operator`."""
 
 import operator
+import sys
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from neatgym.compiler.translator.reflection import has_own
 from neatgym.compiler.translator.registry import shim
 
 _ASCII = "".join(map(chr, range(128)))
+_COMPENSATES = sys.version_info >= (3, 12)
 _EXACT_DIGITS = 22  # a float64 holds the powers of ten up to here
 
 
@@ -32,9 +34,22 @@ def _all(iterable: Object) -> bool:
 
 @shim(sum)
 def _sum(iterable: Object, start: Object = 0) -> Object:
+    """Since Python 3.12, it makes up for rounding for as long as all are Python's own numbers."""
+    lost = 0.0
+    is_careful = _COMPENSATES
     for item in iterable:
+        if is_careful and type(start) is float:
+            if type(item) is float:
+                a, b = float(start), float(item)
+                lost += (a - (a + b)) + b if abs(a) >= abs(b) else (b - (a + b)) + a
+            elif type(item) is not int and type(item) is not bool:
+                start, lost, is_careful = _with_lost(start, lost), 0.0, False
         start = start + item
-    return start
+    return _with_lost(start, lost)
+
+
+def _with_lost(total: Object, lost: float) -> Object:
+    return total + lost if lost and np.isfinite(lost) else total
 
 
 def _extreme(is_least: bool, values: tuple, key: Object, default: Object) -> Object:

@@ -38,7 +38,6 @@ if TYPE_CHECKING:
 
 Variables: TypeAlias = dict[Hashable, Value]
 Emit: TypeAlias = Callable[[], Value | None]
-ENDLESS_STOP = 1
 _MAX_WORK = 600_000  # expressions in all passes
 _MAX_WIDENINGS = 30
 
@@ -103,7 +102,7 @@ class Emitter:
         self.needs_constants: dict[Stop, set[int]] = {}
         self.site = 0
         self.place = ("", 0)
-        self.stops = {ENDLESS: ENDLESS_STOP}
+        self.stops: dict[Stop, int] = {}
         self.obstacle: Stop | None = None  # the latest stop
         self.links: dict[Hashable, tuple[int, Callable[[], int]]] = {}
         self.compiled: dict[Hashable, Object] = {}  # the functions of this pass
@@ -224,7 +223,9 @@ class Emitter:
         refuel.args[0].add_attribute("captures(none)")
         slowly = ir.IRBuilder(empty)
         slowly.cbranch(
-            slowly.call(refuel, [self.function.heap]), builder.block, self.exit_for(ENDLESS)
+            slowly.call(refuel, [self.function.heap]),
+            builder.block,
+            self.exit_for(self.stop(ENDLESS)),
         )
 
     def link(self, key: Hashable, address: Callable[[], int], word: ir.Type = POINTER) -> Word:

@@ -116,7 +116,7 @@ class Program:
                 kinds.samples.thaw()
             if not kinds.changed:
                 if not returns:
-                    raise NotCompilable(str(e.obstacle or ENDLESS))
+                    raise NotCompilable(str(e.obstacle or f"its step {ENDLESS}"))
                 return e
         raise NotCompilable("the types of its attributes keep changing")
 

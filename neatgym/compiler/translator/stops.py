@@ -10,6 +10,7 @@ GENERAL_ADVICE = "Write it with numbers, lists, dicts and NumPy arrays, or do it
 OUTSIDE_ADVICE = "Keep it in an attribute that reset sets, or leave it out while training"
 EFFECT_ADVICE = "If training can do without it, move it to render or put it behind an option"
 TEXT_ADVICE = "Use numbers or tuples as keys and states"
+ENDLESS = "has a loop that does not end"
 _QUOTED = 60  # characters of the line
 
 
@@ -23,7 +24,7 @@ class Stop(NamedTuple):
 
     @property
     def is_endless(self) -> bool:
-        return self.what == ENDLESS.what
+        return self.what == ENDLESS
 
     @property
     def is_effect(self) -> bool:
@@ -39,9 +40,6 @@ class Stop(NamedTuple):
             code = code if len(code) <= _QUOTED else code[:_QUOTED] + "..."
             text = f"{name}, line {self.line} (`{code}`), {self.what}"
         return f"{text}. {self.advice}" if self.advice else text
-
-
-ENDLESS = Stop("a loop or a recursion in it does not end")
 
 
 class Unsupported(Exception):

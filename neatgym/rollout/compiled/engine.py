@@ -9,6 +9,7 @@ import numpy as np
 
 from neatgym.compiler.lanes import CompiledCodeError
 from neatgym.environment.preprocessor import Preprocessor
+from neatgym.errors import RunError
 from neatgym.native.lanes import ROW, rows
 from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, World, drive
 from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
@@ -137,7 +138,7 @@ class CompiledEngine(ABC):
     def _interrupt(self) -> None:  # noqa: B027
         """Make the episodes that are under way end soon."""
 
-    def _failure(self) -> CompiledCodeError:
+    def _failure(self) -> RunError:
         return CompiledCodeError.of_exception(self._env_name)
 
     def warm_up(self) -> None:

@@ -13,15 +13,25 @@ from numba.core.ccallback import CFunc
 
 from neatgym.compiler.fusion import OBSERVATION, SIGNATURE, STREAM, TERMINATED
 from neatgym.compiler.translator import program
-from neatgym.compiler.translator.emitter import ENDLESS_STOP
-from neatgym.native.heap import BOTTOM, COLLECT_AT, TOP, Heap, begin_call, collect, load_image
+from neatgym.native.heap import (
+    BOTTOM,
+    COLLECT_AT,
+    TICKS,
+    TOP,
+    Heap,
+    begin_call,
+    collect,
+    load_image,
+)
 from neatgym.native.jit import callback
 from neatgym.native.lanes import ROW
 from neatgym.native.pointers import Pointer, at_address, call_address, viewed
 from neatgym.rollout.compiled.coding import ENDED, FIRST_HEAD, REWARD
 
 # The words of `params`. IMAGES has an address and a length for each start; 0 if Python plays it.
-_ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _IMAGES, _OFFSETS, _GOES_ON = range(9)
+_ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _IMAGES, _OFFSETS, _GOES_ON, _ENDLESS_AT = (
+    range(10)
+)
 # What TERMINATED holds for an episode that is handed back, besides minus the number of a stop.
 NO_IMAGE = -(2**20)
 NOT_FINITE = NO_IMAGE - 1
@@ -36,7 +46,7 @@ class Thread:
         self._heap = Heap()
         self.numbers = np.zeros(code.size)
         fixed = code.address, code.links.ctypes.data, self._heap.words.ctypes.data
-        self._words = np.array([*fixed, self.numbers.ctypes.data, n_heads, n_inputs, 0, 0, 1])
+        self._words = np.array([*fixed, self.numbers.ctypes.data, n_heads, n_inputs, 0, 0, 1, 0])
         self.params = self._words.view(np.float32)
 
     def prepare(self, images: np.ndarray, offsets: np.ndarray) -> None:
@@ -44,7 +54,12 @@ class Thread:
         self._heap.clear()
         self._words[_IMAGES] = images.ctypes.data
         self._words[_OFFSETS] = offsets.ctypes.data
-        self._words[_GOES_ON] = 1
+        self._words[_GOES_ON:] = 1, 0
+
+    @property
+    def endless_at(self) -> int:
+        """The number of the stop at which a loop ran out of time, or 0."""
+        return int(self._words[_ENDLESS_AT])
 
     def interrupt(self) -> None:
         self._words[_GOES_ON] = 0
@@ -83,7 +98,8 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
         if stop:
             roots[lane] = 0
             terminated[lane] = -stop
-            if stop == ENDLESS_STOP:
+            if own[TICKS] <= 0:
+                words[_ENDLESS_AT] = stop
                 return 0
             continue
         rewards[lane] = numbers[REWARD]

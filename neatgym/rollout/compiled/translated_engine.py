@@ -15,7 +15,7 @@ from neatgym.network.control import FIRST_NETWORK, act, workspace
 from neatgym.rollout.compiled import episodes
 from neatgym.rollout.compiled.driver import Work, World
 from neatgym.rollout.compiled.engine import WORK_A_SECOND, CompiledEngine
-from neatgym.rollout.compiled.translation import Start, Translation, image_table
+from neatgym.rollout.compiled.translation import EndlessLoop, Start, Translation, image_table
 from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, no_progress, seed_grid
 from neatgym.rollout.gymnasium.engine import RealEngine
 
@@ -54,7 +54,7 @@ class TranslatedEngine(CompiledEngine):
         except BaseException as error:
             if translation is not None:
                 translation.close()
-            if isinstance(error, NotCompilable) or not isinstance(error, Exception):
+            if isinstance(error, NotCompilable | EndlessLoop) or not isinstance(error, Exception):
                 raise
             cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:100]}"
             raise NotCompilable(f"translating it failed ({cause})") from error
@@ -130,8 +130,9 @@ class TranslatedEngine(CompiledEngine):
         for memory in self._memories:
             memory.interrupt()
 
-    def _failure(self) -> CompiledCodeError:
-        return CompiledCodeError.leaving(self._env_name, "a loop in step does not end")
+    def _failure(self) -> RunError:
+        stop = max(memory.endless_at for memory in self._memories)
+        return EndlessLoop(self._env_name, self._translation.program.stop(stop))
 
     def _play(
         self, agents: Agents, seeds: np.ndarray, options: RolloutOptions, seen: np.ndarray

@@ -19,6 +19,7 @@ from neatgym.environment.actions import ActionDecoder
 from neatgym.environment.environment import Environment
 from neatgym.environment.habits import Habits
 from neatgym.environment.observations import ObservationEncoder
+from neatgym.errors import RunError
 from neatgym.native.lanes import rows
 from neatgym.network.control import CHOICE, SWITCH, Head
 from neatgym.rollout.compiled import coding, episodes
@@ -36,6 +37,15 @@ _TRIAL_SECONDS = 0.1
 _FEWEST_EPISODES = 4
 # Where a library sums in another order, numbers differ by about this much.
 _RELATIVE, _ABSOLUTE = 1e-5, 1e-6
+
+
+class EndlessLoop(RunError):
+    """Python would take hundreds of times as long to show the same."""
+
+    def __init__(self, name: str, stop: Stop) -> None:
+        super().__init__(
+            f"A step of {name} did not return within seconds of compiled code: {stop}."
+        )
 
 
 class Start(NamedTuple):
@@ -229,7 +239,9 @@ class Translation:
                     f"its compiled code differs from Python: {comparison.difference}"
                 )
             stops.append(comparison.stop)
-            if comparison.stop and (comparison.stop.advice or comparison.stop.is_endless):
+            if comparison.stop and comparison.stop.is_endless:
+                raise EndlessLoop(self._environment.name, comparison.stop)
+            if comparison.stop and comparison.stop.advice:
                 raise NotCompilable(str(comparison.stop))
         if 2 * stops.count(None) < len(stops):
             raise NotCompilable(str(collections.Counter(filter(None, stops)).most_common(1)[0][0]))

@@ -70,6 +70,18 @@ def test_conversions_and_rounding():
     )
 
 
+def test_sum_rounds_as_this_python_does():
+    values = np.random.default_rng(0).normal(size=50).tolist()
+    cases = [
+        values,
+        [1, 2, *values],
+        [*values, np.float32(1), *values],
+        [1, 2],
+        [1e100, 1.0, -1e100],
+    ]
+    agree(sum, *zip(cases))
+
+
 def test_a_variable_keeps_the_class_of_each_path():
     def reward(steps, bonus):
         total = 0

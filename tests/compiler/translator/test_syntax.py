@@ -209,19 +209,13 @@ def test_strings_are_states_keys_and_maps():
     agree(look, (0, 0, "run"), (1, 1, "walk"), (-1, 1, "run"), (3, 0, "run"))
 
 
-def test_an_endless_loop_or_recursion_stops():
-    def spin(n):
-        while n:
-            n += 1
-        return fibonacci(n)
-
+def test_an_endless_recursion_stops():
     def fall(n):
         return n and fall(n + 1) + 1
 
-    for function, cause in ((spin, "does not end"), (fall, "RecursionError")):
-        translated = Translated(function, (0,))
-        assert translated(0) == 0
-        assert cause in translated(1).what
+    translated = Translated(fall, (0,))
+    assert translated(0) == 0
+    assert "RecursionError" in translated(1).what
 
 
 def test_a_star_may_spread_a_list_whose_length_varies():

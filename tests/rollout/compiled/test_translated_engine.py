@@ -177,9 +177,8 @@ def test_an_endless_loop_ends_in_an_error():
             self.gap += 1
         return 0
 
-    trainer = Trainer(walk(spins_late, length=500), SMALL | {"env": {"timeout": 1}}, workers=1)
-    assert trainer.engine == "compiled"
-    with pytest.raises(RunError, match="hung"):
+    trainer = Trainer(walk(spins_late, length=500)(), SMALL, workers=1)
+    with pytest.raises(RunError, match=r"line \d+ \(`while self.steps > 400:`\).* does not end"):
         trainer.train(generations=1)
 
 
@@ -189,7 +188,7 @@ def test_a_difference_on_a_champions_episode_moves_the_run_to_python(capsys):
 
     shim(bonus)(lambda steps: False)
     env = walk(lambda self: bonus(self.steps), length=410)
-    trainer = Trainer(env, SMALL, workers=1)
+    trainer = Trainer(env(), SMALL, workers=1)
     assert trainer.engine == "compiled"
     result = trainer.train(generations=5, progress=True)
     assert (result.engine, result.generations) == ("gymnasium", 5)
