@@ -1,5 +1,6 @@
 """Python's other built-in functions, and the module `operator`."""
 
+import functools
 import operator
 import sys
 
@@ -115,6 +116,11 @@ class _Attributes:
 
 
 shim(vars)(lambda instance: _Attributes(instance))
+
+
+@shim(functools.partial)
+def _partial(function: Object, /, *first: Object, **named: Object) -> Object:
+    return lambda *rest, **more: function(*first, *rest, **named, **more)
 
 
 @shim(divmod)

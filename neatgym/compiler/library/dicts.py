@@ -14,7 +14,7 @@ from neatgym.compiler.translator.mappings import (
     record_set,
 )
 from neatgym.compiler.translator.primitives import equal
-from neatgym.compiler.translator.registry import outlined, stand_in
+from neatgym.compiler.translator.registry import outlined, shim, stand_in
 
 _FREE = -1
 _SPARSENESS = 4  # places in a new index for each key
@@ -31,6 +31,9 @@ class _View:
     def __len__(self) -> int:
         return len(self.mapping)
 
+    def __eq__(self, other: Object) -> bool:
+        return set(self) == set(other)  # type: ignore[call-overload]
+
 
 class _Keys(_View):
     def __iter__(self) -> Iterator:
@@ -41,6 +44,9 @@ class _Keys(_View):
 
     def __sub__(self, other: Object) -> set:
         return set(self.mapping).difference(other)
+
+    def __and__(self, other: Object) -> set:
+        return set(self.mapping).intersection(other)
 
 
 class _Values(_View):
@@ -248,3 +254,13 @@ class Counter(Dict):
 
     def most_common(self, n: int | None = None) -> list:
         return sorted(self.pairs(), key=lambda pair: pair[1], reverse=True)[:n]
+
+
+# The views of a constant dict are constants of Python's own classes.
+_KEYS: Object = type({0: 0}.keys())
+_ITEMS: Object = type({0: 0}.items())
+shim(_KEYS.__contains__, split=False)(lambda keys, key: key in frozenset(keys))
+shim(_ITEMS.__contains__, split=False)(lambda items, pair: pair in tuple(items))
+shim(_KEYS.__eq__)(lambda keys, other: set(keys) == set(other))
+shim(_KEYS.__and__)(lambda keys, other: set(keys).intersection(other))
+shim(_KEYS.__sub__)(lambda keys, other: set(keys).difference(other))

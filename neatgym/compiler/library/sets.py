@@ -8,7 +8,7 @@ import numpy as np
 
 from neatgym.compiler.library.hashing import python_hash
 from neatgym.compiler.translator.kinds import Object
-from neatgym.compiler.translator.primitives import cast, equal
+from neatgym.compiler.translator.primitives import cast, equal, unsupported
 from neatgym.compiler.translator.registry import outlined, stand_in
 
 _SMALLEST = 8
@@ -180,10 +180,17 @@ class Set:
         result.update(*others)
         return result
 
-    def intersection(self, other: Object) -> Self:
+    def intersection(self, other: Object, *more: Object) -> Self:
+        if more:
+            return self.intersection(other).intersection(*more)
         if _is_set(other) and len(other) > len(self):
             return type(self)(key for key in self if key in other)
         return type(self)(key for key in other if key in self)
+
+    def intersection_update(self, other: Object) -> None:
+        kept = self.intersection(other)
+        self._table, self._keys = kept._table, kept._keys
+        self._used, self._fill = kept._used, kept._fill
 
     def difference_update(self, other: Object) -> None:
         for key in other:
@@ -198,13 +205,16 @@ class Set:
         result.difference_update(other)
         return result
 
+    def symmetric_difference_update(self, other: Object) -> None:
+        for key in other if _is_set(other) else set(other):
+            if key in self:
+                self.discard(key)
+            else:
+                self.add(key)
+
     def symmetric_difference(self, other: Object) -> Self:
         result = type(self)(other)
-        for key in self:
-            if key in result:
-                result.discard(key)
-            else:
-                result.add(key)
+        result.symmetric_difference_update(self)
         return result
 
     def issubset(self, other: Object) -> bool:
@@ -230,6 +240,14 @@ class Set:
         self.difference_update(other)
         return self
 
+    def __iand__(self, other: Object) -> Self:  # type: ignore[misc]
+        self.intersection_update(other)
+        return self
+
+    def __ixor__(self, other: Object) -> Self:  # type: ignore[misc]
+        self.symmetric_difference_update(other)
+        return self
+
     __or__ = union
     __and__ = intersection
     __sub__ = difference
@@ -240,8 +258,10 @@ class Set:
 
 @stand_in(frozenset)
 class FrozenSet(Set):
-    def __ior__(self, other: Object) -> Self:  # type: ignore[misc]
-        return self.union(other)
+    __ior__ = Set.union  # type: ignore[assignment]
+    __iand__ = Set.intersection  # type: ignore[assignment]
+    __isub__ = Set.difference  # type: ignore[assignment]
+    __ixor__ = Set.symmetric_difference  # type: ignore[assignment]
 
-    def __isub__(self, other: Object) -> Self:  # type: ignore[misc]
-        return self.difference(other)
+    def __hash__(self) -> int:
+        unsupported("a frozenset as a key", "Use a sorted tuple")

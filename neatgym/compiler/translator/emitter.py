@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeAlias
 
 from llvmlite import ir
 
-from neatgym.compiler.translator import unions
+from neatgym.compiler.translator import memory, unions
 from neatgym.compiler.translator.inference import Inference
 from neatgym.compiler.translator.kinds import (
     BIT,
@@ -20,6 +20,7 @@ from neatgym.compiler.translator.kinds import (
     Opaque,
     Value,
     Word,
+    is_inlined,
 )
 from neatgym.compiler.translator.passes import Function, Notes, on_stack
 from neatgym.compiler.translator.stops import (
@@ -317,6 +318,9 @@ class Emitter:
             elif None not in others:
                 differing[key] = [value, *others]  # type: ignore[list-item]
         differing[None] = [edge.value for edge in edges]
+        for row in differing.values():
+            if any(is_inlined(value.kind) for value in row) and len({v.kind for v in row}) > 1:
+                row[:] = map(self._stored, edges, row)
         kinds = {key: self._joined(values) for key, values in differing.items()}
         block = self.builder.append_basic_block()
         variables |= self._phis(block, kinds)
@@ -326,6 +330,11 @@ class Emitter:
         self.builder.position_at_end(block)
         self.variables = variables
         return variables.pop(None)
+
+    def _stored(self, edge: Edge, value: Value) -> Value:
+        self.builder.position_at_end(edge.block)
+        with self.changed(variables=edge.variables):
+            return memory.storable(self, value)
 
     def _joined(self, values: Sequence[Value]) -> Kind:
         kind = NEVER

@@ -105,13 +105,18 @@ def external(e: "Emitter", key: Hashable, read: Callable[[], Object]) -> Value:
     return memory.load_external(e, objects.External(key, read))
 
 
+def outer(e: "Emitter", name: str) -> Value:
+    frame = e.frame
+    function = frame.function
+    holder = function if name in function.__code__.co_freevars else function.__globals__
+    return external(e, (id(holder), name), lambda: frame.outer_value(name))
+
+
 def load_name(e: "Emitter", name: str) -> Value:
     frame = e.frame
     owner = frame.owner(name)
     if owner is None:
-        function = frame.function
-        holder = function if name in function.__code__.co_freevars else function.__globals__
-        value = external(e, (id(holder), name), lambda: frame.outer_value(name))
+        value = outer(e, name)
     elif (value := e.variables.get((owner.site, name))) is None:  # type: ignore[assignment]
         e.kinds.changed |= (owner.node, name) not in e.notes.maybe_unset
         e.notes.maybe_unset[owner.node, name] = None

@@ -39,6 +39,7 @@ from neatgym.compiler.translator.kinds import (
     is_inlined,
     items_of,
     make_tuple,
+    members,
     template_of,
 )
 from neatgym.compiler.translator.registry import OUTLINED
@@ -181,8 +182,13 @@ def closure(e: "Emitter", node: source.Definition) -> Value:
             or any(parent.may_change(name) for name in code.co_freevars)
         ):
             return None
-        with e.changed(frame=parent):
-            cells = [frames.load_name(e, name) for name in code.co_freevars]
+        cells = [e.variables.get(parent.key(name), UNSET) for name in code.co_freevars]
+        for index, name in enumerate(code.co_freevars):
+            if parent.owner(name) is None:
+                with e.changed(frame=parent):
+                    cells[index] = frames.outer(e, name)
+        if any(UNSET.kind in members(cell.kind) for cell in cells):
+            return None
         template = const(template_of(code, parent.function.__globals__))
         return make_tuple([template, make_tuple(given_defaults), *cells], types.FunctionType)
 

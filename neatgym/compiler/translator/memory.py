@@ -118,13 +118,14 @@ def prepare_write(e: "Emitter", node: Node, block: Word) -> None:
         e.check(e.builder.icmp_unsigned("<", offset, INT(heap.SPACE_BYTES)), stop)
 
 
-def _storable(e: "Emitter", value: Value) -> Value:
+def storable(e: "Emitter", value: Value) -> Value:
+    """The same, with its closures in a form that can be kept, or else opaque."""
     if not is_inlined(value.kind):
         return value
     if isinstance(value.kind, Inlined):
         stored = value.kind.stored()
         return Value(STORED_CLOSURE) if stored is None or is_inlined(stored.kind) else stored
-    return make_tuple([_storable(e, item) for item in items_of(value)], value.kind.cls)
+    return make_tuple([storable(e, item) for item in items_of(value)], value.kind.cls)
 
 
 def _readable(e: "Emitter", node: Node, key: Hashable) -> Kind:
@@ -158,7 +159,7 @@ def _never_zero(value: Value) -> Word | None:
 
 def store(e: "Emitter", holder: Value, key: Hashable, value: Value, is_new: bool = False) -> None:
     node = holder.kind
-    value = _storable(e, value)
+    value = storable(e, value)
     if not is_new:
         prepare_write(e, node, holder.word)
     kind = e.kinds.widen(node, key, value.kind)
@@ -195,7 +196,7 @@ def new_sequence(e: "Emitter", node: Node, length: Index, capacity: Index) -> Va
 
 def fill_sequence(e: "Emitter", node: Node, items: Sequence[Value]) -> Value:
     for item in items:
-        e.kinds.widen(node, ITEM, _storable(e, item).kind)
+        e.kinds.widen(node, ITEM, storable(e, item).kind)
     sequence = new_sequence(e, node, len(items), len(items) or _FIRST_CAPACITY)
     for index, item in enumerate(items):
         store_item(e, sequence, index, item)
@@ -227,7 +228,7 @@ def load_item(e: "Emitter", sequence: Value, index: Index) -> Value:
 
 def store_item(e: "Emitter", sequence: Value, index: Index, item: Value) -> None:
     node = sequence.kind
-    item = _storable(e, item)
+    item = storable(e, item)
     kind = e.kinds.widen(node, ITEM, item.kind)
     if ITEM in node.root.read and kind.words:
         item = unions.widened(e, item, kind)

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 Results: TypeAlias = dict[tuple[Number, ...], Number]  # for each combination of operands
 _EXACT = 2**53  # a float64 holds every integer up to here
+_LARGEST = 2**63 - 1
 _WITHOUT_BRANCHES = (operator.add, operator.sub, operator.mul, operator.truediv)
 _FLOAT = NUMBER[float]
 _INT = NUMBER[int]
@@ -100,6 +101,11 @@ def converted(e: "Emitter", value: Value, to: Number, checked: bool = False) -> 
     return cast(e, word, source, to)
 
 
+def fits_payload(whole: int) -> bool:
+    """Whether it comes back from a float64. `sys.maxsize`, a usual start for a minimum, does."""
+    return abs(whole) == _LARGEST or (abs(whole) < _LARGEST and float(whole) == whole)
+
+
 def payload(e: "Emitter", value: Value, word: ir.Type) -> Word:
     """A number, or the payload of a union, as the payload of a wider union."""
     if isinstance(value.kind, Union):
@@ -109,16 +115,30 @@ def payload(e: "Emitter", value: Value, word: ir.Type) -> Word:
     else:
         own, source = value.word, value.kind
     if word is DOUBLE and own.type == INT:
-        if isinstance(own, ir.Constant) and abs(own.constant or 0) <= _EXACT:
+        if isinstance(own, ir.Constant) and fits_payload(own.constant or 0):
             return DOUBLE(float(own.constant or 0))
-        shifted = e.builder.add(own, INT(_EXACT))
-        e.check(e.builder.icmp_unsigned("<=", shifted, INT(2 * _EXACT)), arithmetic.TOO_LARGE)
+        builder = e.builder
+        size = builder.select(builder.icmp_signed("<", own, INT(0)), builder.neg(own), own)
+        is_small = builder.icmp_unsigned("<=", size, INT(_EXACT))
+        e.check(
+            builder.or_(is_small, builder.icmp_unsigned("==", size, INT(_LARGEST))),
+            arithmetic.TOO_LARGE,
+        )
     return cast(e, own, source, _FLOAT if word is DOUBLE else _INT)
+
+
+def _whole_of_payload(e: "Emitter", word: Word) -> Word:
+    builder = e.builder
+    is_extreme = builder.fcmp_ordered(">=", arithmetic.intrinsic(e, "fabs", word), DOUBLE(2.0**63))
+    extreme = builder.select(
+        builder.fcmp_ordered("<", word, DOUBLE(0)), INT(-_LARGEST), INT(_LARGEST)
+    )
+    return builder.select(is_extreme, extreme, builder.fptosi(word, INT))
 
 
 def from_payload(e: "Emitter", word: Word, kind: Number) -> Word:
     if word.type == DOUBLE and not kind.is_float:
-        word = e.builder.fptosi(word, INT)
+        word = _whole_of_payload(e, word)
     return cast(e, word, _FLOAT if word.type == DOUBLE else _INT, kind)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neatgym.compiler.translator import (
+    arithmetic,
     calls,
     comparisons,
     folding,
@@ -159,6 +160,11 @@ def _binary(e: "Emitter", function: Callable, first: Value, second: Value) -> Va
     if (folded := folding.fold(e, function, [first, second])) is not None:
         return folded
     pair = [plain_number(first), plain_number(second)]
+    if function in arithmetic.RELATIONS or any(value.kind.cls is float for value in pair):
+        is_huge = [
+            value.is_const and value.kind.cls is int and not is_number(value.kind) for value in pair
+        ]
+        pair = [const(float(value.value)) if huge else value for value, huge in zip(pair, is_huge)]
     if all(is_number(value.kind) for value in pair) and function is not operator.matmul:
         return numbers.operate(e, function, *pair)
     name = _name(function)
@@ -210,6 +216,8 @@ def _first_implemented(e: "Emitter", tries: list[tuple], otherwise: Callable[[],
 def in_place(e: "Emitter", function: Callable, target: Value, operand: Value) -> Value:
     def on_one(case: Value) -> Value:
         name = f"__i{_name(function)}__"
+        if case.kind.cls in STAND_INS and hasattr(case.kind.cls, name) and not special(case, name):
+            raise e.unsupported(f"uses {describe(case.kind)}.{name}")
         if is_number(case.kind) or special(case, name) is None:
             return binary(e, function, case, operand)
         return _first_implemented(

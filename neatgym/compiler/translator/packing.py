@@ -32,6 +32,7 @@ from neatgym.compiler.translator.kinds import (
     parts_of,
 )
 from neatgym.compiler.translator.layout import RAW, SEQUENCE, layout_of
+from neatgym.compiler.translator.numbers import fits_payload
 from neatgym.compiler.translator.objects import read_slot
 from neatgym.compiler.translator.registry import STAND_INS, WHEN_VARYING
 from neatgym.native.heap import WORD, fix_in_place
@@ -255,7 +256,7 @@ class Packer:
             own: list = [0] * start
             if (number := number_kind(value)) in tags:
                 own[:2] = tags[number], as_payload(value)  # type: ignore[index, list-item]
-                if as_payload is float and not number.is_float and abs(own[1]) >= 2**53:  # type: ignore[union-attr]
+                if as_payload is float and not number.is_float and not fits_payload(int(value)):  # type: ignore[union-attr]
                     raise Misfit("is too large")
             else:
                 own[0], at, encode_member = case_of(value)

@@ -119,6 +119,20 @@ def test_sets_have_pythons_own_order():
     agree(churn, *[({(1, 1), (4, 2)}, some) for some in cells])
 
 
+def test_operators_in_place_change_the_set_itself():
+    def change(items):
+        first = second = set(items)
+        first &= {1, 2, 9}
+        first ^= {2, 7}
+        return (
+            list(second),
+            {1: 0, 7: 0}.keys() == dict.fromkeys(first).keys(),
+            items[0] in {3: 0}.keys(),  # noqa: SIM118
+        )
+
+    agree(change, *LISTS)
+
+
 def test_deques():
     def slide(window, item):
         window.append(item)

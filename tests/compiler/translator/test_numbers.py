@@ -1,5 +1,6 @@
 import itertools
 import operator
+import sys
 
 import numpy as np
 import pytest
@@ -80,6 +81,16 @@ def test_sum_rounds_as_this_python_does():
         [1e100, 1.0, -1e100],
     ]
     agree(sum, *zip(cases))
+
+
+def test_very_large_whole_numbers_as_bounds():
+    def extremes(values):
+        least, most = sys.maxsize, -(10**18)
+        for value in values:
+            least, most = min(least, value), max(most, value)
+        return (least, most) if values else (least > 5, most + 0.5), len(values) < 10**30
+
+    agree(extremes, ([],), ([1.5, -2.0],))
 
 
 def test_a_variable_keeps_the_class_of_each_path():

@@ -228,7 +228,8 @@ def test_a_star_may_spread_a_list_whose_length_varies():
 def test_functions_can_be_kept_in_a_table():
     def dispatch(n):
         moves = {0: lambda value: value + n, 1: lambda value, by=2: value * by, 2: abs}
-        return moves[n % 3](-3)
+        chosen = (lambda: n) if n else (lambda: 0.5)
+        return moves[n % 3](-3), chosen(), functools.partial(scaled, n, offset=1)(3)
 
     agree(dispatch, *SMALL)
 
