@@ -27,6 +27,7 @@ FIRST_CHECK_OF_USERS_SIM = 4
 # of steps. None is followed beyond the second.
 _COMPARED_STEPS, _LONGEST_COMPARED = 200, 5000
 _COMPARED_EPISODES = 16
+_CHECKED_SHARE = 0.001  # of the steps so far; a check waits while Python has played more
 _LONGEST_GAP = 400  # generations between two such checks
 _FIRST_SEED = 2**26  # of the confirmation stream, far past those that confirmation takes
 
@@ -100,16 +101,22 @@ def check_drift(
 
 
 def check_steps(
-    state: DriftState, compare: Callable[[int, int], int], *, generation: int, suspect: int | None
+    state: DriftState,
+    compare: Callable[[int, int], int],
+    *,
+    generation: int,
+    share_checked: float,
+    suspect: int | None,
 ) -> DriftState:
     """Compare translated code with Python on the champion's episodes, when a check is due.
 
     `compare` takes a place in the confirmation stream and the most steps, returns the steps that
     it took, and raises on a difference. `suspect` is a place at which the returns differed.
+    Python's steps count confirmations too, whose returns are all compared.
     """
     if suspect is not None:
         compare(suspect, _LONGEST_COMPARED)
-    if generation < state.next_check:
+    if generation < state.next_check or share_checked > _CHECKED_SHARE:
         return state
     steps = 0
     for used in range(state.seeds_used, state.seeds_used + _COMPARED_EPISODES):

@@ -73,10 +73,12 @@ class Judge:
             )
 
         if isinstance(engine := self._engines.search, Comparable):
+            counters = self._state.counters
             drift = check_steps(
                 progress.drift,
                 lambda index, steps: self._compare(engine, champion, index, steps),
                 generation=generation,
+                share_checked=counters.check_steps / max(counters.env_steps, 1),
                 suspect=self._first_differing(champion, solved.seeds_used - len(returns), returns),
             )
             progress = replace(progress, drift=drift)

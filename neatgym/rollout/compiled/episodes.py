@@ -7,12 +7,14 @@ rewards take the two rows after the actions.
 
 import ctypes
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 from numba.core.ccallback import CFunc
 
 from neatgym.compiler.fusion import OBSERVATION, SIGNATURE, STREAM, TERMINATED
 from neatgym.compiler.translator import program
+from neatgym.compiler.translator.images import Image
 from neatgym.native.heap import (
     BOTTOM,
     COLLECT_AT,
@@ -24,7 +26,7 @@ from neatgym.native.heap import (
     load_image,
 )
 from neatgym.native.jit import callback
-from neatgym.native.lanes import ROW
+from neatgym.native.lanes import ROW, rows
 from neatgym.native.pointers import Pointer, at_address, call_address, viewed
 from neatgym.rollout.compiled.coding import ENDED, FIRST_HEAD, REWARD
 
@@ -35,7 +37,7 @@ _ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _IMAGES, _OFFSETS, _GOES_O
 # What TERMINATED holds for an episode that is handed back, besides minus the number of a stop.
 NO_IMAGE = -(2**20)
 NOT_FINITE = NO_IMAGE - 1
-ADVANCE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_ADVANCE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -63,6 +65,40 @@ class Thread:
 
     def interrupt(self) -> None:
         self._words[_GOES_ON] = 0
+
+
+class SingleLane(Thread):
+    """Steps one episode from Python, through the same `advance` as the driver does."""
+
+    def __init__(self, code: program.Program, n_heads: int, n_inputs: int) -> None:
+        super().__init__(code, n_heads, n_inputs)
+        self._world = rows(world_rows(n_heads, n_inputs))
+        self._actions = self._world[OBSERVATION + n_inputs :][:n_heads, 0]
+        self._offsets = np.zeros(n_inputs)
+        self._arguments = self._world.ctypes.data, self.params.ctypes.data, 1, 0
+        self._advance = _ADVANCE(advance_address())
+
+    def begin(self, image: Image | None) -> None:
+        self._start = image, image_table([image])
+        self.prepare(self._start[1], self._offsets)
+        self._world[STREAM].view(np.int32)[0] = ~0
+        self._world[TERMINATED, 0] = 0
+
+    def step(self, heads: np.ndarray) -> int:
+        """What TERMINATED holds afterwards. The results are in `numbers`."""
+        self._actions[:] = heads
+        self._advance(*self._arguments)
+        return int(self._world[TERMINATED, 0])
+
+
+def world_rows(n_heads: int, n_inputs: int) -> int:
+    return OBSERVATION + n_inputs + n_heads + 2
+
+
+def image_table(images: Sequence[Image | None]) -> np.ndarray:
+    """The address and the length of each."""
+    entries = [(image.address, len(image.words)) if image else (0, 0) for image in images]
+    return np.array(entries, np.int64)
 
 
 def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int:

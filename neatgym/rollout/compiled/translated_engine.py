@@ -15,7 +15,7 @@ from neatgym.network.control import FIRST_NETWORK, act, workspace
 from neatgym.rollout.compiled import episodes
 from neatgym.rollout.compiled.driver import Work, World
 from neatgym.rollout.compiled.engine import WORK_A_SECOND, CompiledEngine
-from neatgym.rollout.compiled.translation import EndlessLoop, Start, Translation, image_table
+from neatgym.rollout.compiled.translation import EndlessLoop, Start, Translation
 from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, no_progress, seed_grid
 from neatgym.rollout.gymnasium.engine import RealEngine
 
@@ -99,13 +99,14 @@ class TranslatedEngine(CompiledEngine):
         translation = self._translation
         offsets = preprocessor.encoder.offset if preprocessor else None
         self._offsets = np.zeros(translation.n_inputs) if offsets is None else offsets
-        self._images = image_table([start.image for start in self._starts])
+        self._images = episodes.image_table([start.image for start in self._starts])
         rows = np.empty((len(seeds), 1 + translation.n_inputs), np.float32)
         rows.view(np.int32)[:, 0] = ~np.arange(len(seeds))
         if len(seeds):
             rows[:, 1:] = np.array([start.observation for start in self._starts]) - self._offsets
         address = episodes.advance_address()
-        return World(rows.view(np.uint32), address, translation.n_rows, VECTOR, True)
+        n_rows = episodes.world_rows(translation.n_heads, translation.n_inputs)
+        return World(rows.view(np.uint32), address, n_rows, VECTOR, has_float64_rewards=True)
 
     def _params(self, thread: int) -> np.ndarray:
         translation = self._translation

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +10,6 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from neatgym.compiler.fusion import OBSERVATION, STREAM, TERMINATED
 from neatgym.compiler.translator import objects
 from neatgym.compiler.translator.images import Image, Misfit
 from neatgym.compiler.translator.program import Program
@@ -20,7 +20,6 @@ from neatgym.environment.environment import Environment
 from neatgym.environment.habits import Habits
 from neatgym.environment.observations import ObservationEncoder
 from neatgym.errors import RunError
-from neatgym.native.lanes import rows
 from neatgym.network.control import CHOICE, SWITCH, Head
 from neatgym.rollout.compiled import coding, episodes
 from neatgym.rollout.gymnasium.runner import EnvRunner
@@ -37,6 +36,7 @@ _TRIAL_SECONDS = 0.1
 _FEWEST_EPISODES = 4
 # Where a library sums in another order, numbers differ by about this much.
 _RELATIVE, _ABSOLUTE = 1e-5, 1e-6
+_WORTH_CORRECTING = 0.05  # of that
 
 
 class EndlessLoop(RunError):
@@ -86,13 +86,12 @@ class Translation:
         self._encoder = ObservationEncoder(environment.observation_space)
         self.n_heads = len(self._decoder.heads)
         self.n_inputs = self._encoder.size
-        self.n_rows = OBSERVATION + self.n_inputs + self.n_heads + 2
         self._starts: collections.OrderedDict[int, Start] = collections.OrderedDict()
         self._kept_bytes = 0
         self._first_input = coding.FIRST_HEAD + self.n_heads
         try:
             self.program = self._translate()
-            self._thread = episodes.Thread(self.program, self.n_heads, self.n_inputs)
+            self._lane = episodes.SingleLane(self.program, self.n_heads, self.n_inputs)
         except BaseException:
             self.close()
             raise
@@ -158,58 +157,51 @@ class Translation:
         """Play one episode both ways, in step.
 
         Python takes a step only once the compiled code has come through it, so nothing that hangs
-        or has effects is run in this process. After a difference that is only rounding, the
+        or has effects is run in this process. Before differences of rounding can add up, the
         compiled code goes on from Python's state.
         """
         (start,) = self.starts([seed])
-        world = rows(self.n_rows)
-        numbers = self._thread.numbers
-        advance = episodes.ADVANCE(episodes.advance_address())
-        arguments = world.ctypes.data, self._thread.params.ctypes.data, 1, 0
-        offsets = np.zeros(self.n_inputs)
-
-        def go_on_from(image: Image | None) -> tuple:
-            table = image_table([image])
-            self._thread.prepare(table, offsets)
-            world[STREAM].view(np.int32)[0] = ~0
-            return image, table
-
-        _kept = go_on_from(start.image)
+        lane = self._lane
+        lane.begin(start.image)
+        expected = np.zeros(len(lane.numbers))
+        flat = expected[self._first_input :]
+        (write,) = self._encoder.writers(flat[None])
         with self._checker.seeder.session():
-            env, flat = self._reset(self._checker, seed)
+            env, flat[:] = self._checker.reset_alone(seed, self._habits)
             if not np.array_equal(flat, start.observation):
                 return Comparison(0, "two copies of it differ after reset with one seed")
-            expected = np.zeros(len(numbers))
-            (write,) = self._encoder.writers(expected[None, self._first_input :])
             for step in range(1, max_steps + 1):
                 heads = choose(flat)
-                world[self.n_rows - 2 - self.n_heads : -2, 0] = heads
-                advance(*arguments)
-                if (code := int(world[TERMINATED, 0])) < 0:
+                if (code := lane.step(heads)) < 0:
                     return Comparison(step, stop=self.why_handed_back(code, seed))
-                expected[:] = numbers
+                expected[:] = lane.numbers
                 try:
-                    observation, reward, terminated, truncated, _ = env.step(
-                        self._decoder.single(heads)
-                    )
-                    expected[: coding.FIRST_HEAD] = float(reward), bool(terminated or truncated)
-                    if not expected[coding.ENDED]:
+                    observation, reward, *ends, _ = env.step(self._decoder.single(heads))
+                    expected[: coding.FIRST_HEAD] = float(reward), any(ends)
+                    if not any(ends):
                         write(observation)
                 except Exception as error:
                     return Comparison(step, f"Python raises {type(error).__name__} in step {step}")
-                if expected.tobytes() != numbers.tobytes():
-                    allowed = _ABSOLUTE + _RELATIVE * np.nan_to_num(abs(expected), posinf=0)
-                    if difference := first_difference(numbers, expected, allowed, self._names()):
+                if self._difference(expected, _WORTH_CORRECTING):
+                    if difference := self._difference(expected, 1):
                         return Comparison(step, f"in step {step} with seed {seed}, {difference}")
                     try:
-                        _kept = go_on_from(self.program.pack(env, is_twin=True))
+                        lane.begin(self.program.pack(env, is_twin=True))
                     except Misfit:
                         break
-                if expected[coding.ENDED]:
+                if any(ends):
                     break
-                flat = expected[self._first_input :]
         return Comparison(step)
 
+    def _difference(self, expected: np.ndarray, share: float) -> str:
+        """The first that is above this share of the tolerance, in words."""
+        found = self._lane.numbers
+        if expected.tobytes() == found.tobytes():
+            return ""
+        allowed = share * (_ABSOLUTE + _RELATIVE * np.nan_to_num(abs(expected), posinf=0))
+        return first_difference(found, expected, allowed, self._names)
+
+    @functools.cached_property
     def _names(self) -> list[str]:
         inputs = [f"input {index} of the observation" for index in range(self.n_inputs)]
         return ["the reward", "the end of the episode", *[""] * self.n_heads, *inputs]
@@ -249,12 +241,6 @@ class Translation:
     def close(self) -> None:
         self._resetter.close()
         self._checker.close()
-
-
-def image_table(images: Sequence[Image | None]) -> np.ndarray:
-    """The address and the length of each."""
-    entries = [(image.address, len(image.words)) if image else (0, 0) for image in images]
-    return np.array(entries, np.int64)
 
 
 def _at_random(heads: Sequence[Head], seed: int, steps: int) -> Chooser:

@@ -362,3 +362,18 @@ def test_reset_may_choose_among_many_strings_and_make_new_ones_for_a_log():
             return self.prices[self.stock]
 
     agree_env(Named)
+
+
+def test_differences_of_rounding_do_not_add_up_in_the_check():
+    def mixed(value):
+        return 3.9 * value * (1 - value)
+
+    def chaotic(self):
+        self.value = mixed(self.value if self.steps > 1 else 0.3)
+        return self.value
+
+    shim(mixed)(lambda value: 3.9 * value - 3.9 * value * value)
+    with both_engines(walk(chaotic, length=200)) as (environment, fast, real):
+        arguments = random_agents(environment, 2), np.arange(1), RolloutOptions(200)
+        assert not np.allclose(fast.rollout(*arguments), real.rollout(*arguments))
+        assert fast.compare(arguments[0].take(np.arange(1)), 0, 200) == 200
