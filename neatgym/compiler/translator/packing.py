@@ -67,7 +67,10 @@ class Packer:
     def pack(self, root: objects.Root, is_twin: bool) -> Image:
         """Its first block is the root. Raises Misfit."""
         writer = Writer(is_twin)
-        self._place(root, self._kinds.root, writer)
+        try:
+            self._place(root, self._kinds.root, writer)
+        except (RecursionError, NotImplementedError, struct.error) as error:
+            raise Misfit(f"its state cannot be copied ({error})") from None
         return writer.image()
 
     def shared(self, value: Object, node: Node) -> int:
