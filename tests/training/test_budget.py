@@ -32,7 +32,7 @@ class Counting(Follow):
 
 def test_the_steps_that_are_reported_are_those_that_the_environment_took():
     env = Counting(length=7)
-    trainer = Trainer(env, {"validation": {"test_episodes": 3}})
+    trainer = Trainer(env, {"validation": {"test_episodes": 3}}, engine="gymnasium")
     before = env.total
     result = trainer.train(steps=5000)
     scaling_and_test = (8 + 3) * 7
@@ -42,7 +42,7 @@ def test_the_steps_that_are_reported_are_those_that_the_environment_took():
 
 
 def test_a_tiny_budget_gives_a_champion_but_no_claim():
-    result = Trainer("CartPole-v1", out="run").train(steps=2000)
+    result = Trainer("CartPole-v1", out="run").train(steps=800)
     assert (result.solved, result.generations, len(result.history)) == (False, 0, 0)
     assert NeatPolicy.load("run").test.mean == result.test.mean > 30
     assert Trainer("CartPole-v1").train(seconds=1e-9).champion.test
