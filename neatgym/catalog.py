@@ -20,7 +20,8 @@ class CatalogRow(TypedDict):
 
 
 def _is_compiled(spec: EnvSpec) -> bool:
-    return isinstance(spec.entry_point, Sim) or find_task(spec, {}) is not None
+    task = find_task(spec, {})
+    return isinstance(spec.entry_point, Sim) or (task is not None and task.is_default)
 
 
 def environments() -> list[CatalogRow]:

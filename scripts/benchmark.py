@@ -11,6 +11,7 @@ from benchmarks import (
     evolution,
     general,
     holds,
+    locomotion,
     memory,
     predict,
     rates,
@@ -23,7 +24,9 @@ from support.paths import in_temporary_folder
 
 from neatgym.rollout.gymnasium.pools import core_count
 
-PARTS = by_name(search, rates, sizes, evolution, predict, solve, holds, engine, general, memory)
+PARTS = by_name(
+    search, rates, sizes, evolution, predict, solve, holds, engine, general, locomotion, memory
+)
 SEEDS = 10
 
 
@@ -31,7 +34,10 @@ def main() -> None:
     parser = new_parser(__doc__, PARTS)
     add_parts(parser, PARTS)
     parser.add_argument(
-        "--seeds", type=int, default=SEEDS, help="for search, rates, solve, holds and general"
+        "--seeds",
+        type=int,
+        default=SEEDS,
+        help="for search, rates, solve, holds, general and locomotion",
     )
     parser.add_argument(
         "--rows", nargs="+", choices=search.ROWS, default=list(search.ROWS), help="for search"

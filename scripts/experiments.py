@@ -2,7 +2,7 @@
 
     python scripts/experiments.py NAME [--seeds N] [--first-seed N] [--strategy NAME] [--out FOLDER]
 
-Each is a file in studies/. It prints a Markdown table, and all but `unmatched` draw a figure.
+Each is a file in studies/. It prints a Markdown table, and most draw a figure.
 """
 
 from pathlib import Path

@@ -1,14 +1,16 @@
-"""Measures how close the compiled lander is to Gymnasium's Box2D one, for docs/environments.md.
+"""Measures how close the compiled models are to Gymnasium's own simulators.
 
     python scripts/fidelity.py [PART ...] [--episodes N] [--champions N] [--seed N]
 
-Each part is a file in lander_fidelity/.
+Each part is a file in lander_fidelity/, for docs/environments.md, or in physics_fidelity/, for
+docs/physics.md. The options are for the lander.
 """
 
 from lander_fidelity import champions, flight, ranks
+from physics_fidelity import agents, steps
 from support.parts import add_parts, by_name, new_parser
 
-PARTS = by_name(flight, ranks, champions)
+PARTS = by_name(flight, ranks, champions, steps, agents)
 
 
 def main() -> None:
@@ -24,6 +26,10 @@ def main() -> None:
         ranks.run(args.seed)
     if "champions" in args.parts:
         champions.run(args.seed, args.champions, args.episodes)
+    if "steps" in args.parts:
+        steps.run()
+    if "agents" in args.parts:
+        agents.run()
 
 
 if __name__ == "__main__":

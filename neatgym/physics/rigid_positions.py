@@ -1,4 +1,4 @@
-"""Box2D's corrections after the bodies have moved, done in its own order and with its constants.
+"""Box2D's corrections after the bodies have moved, in its manner and with its constants.
 
 They are not small: the walker starts with its feet deep in the ground, and which way its knees
 then fold depends on these very passes.
@@ -9,27 +9,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from neatgym.physics.flow import Variable, Variables, if_any, repeat, while_any
 from neatgym.physics.geometry import Point
 from neatgym.physics.kinematics import Factor
 from neatgym.physics.model import Body
 from neatgym.physics.rigid_model import TOUCHING, Hinge, Placement, RigidModel, Touch
 from neatgym.physics.solver import Constraint, Solver, only_joint, rubbing
-from neatgym.physics.vectors import (
-    Mask,
-    Number,
-    Numbers,
-    Variable,
-    Variables,
-    any_of,
-    at_most,
-    clip,
-    if_any,
-    mask,
-    plus,
-    repeat,
-    where,
-    while_any,
-)
+from neatgym.physics.vectors import Mask, Number, Numbers, any_of, at_most, clip, mask, plus, where
 
 _SLOP = 0.005  # by which shapes may overlap, and the parts of a joint lie apart
 _ANGULAR_SLOP = math.radians(2)

@@ -9,13 +9,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+from neatgym.physics.flow import Variables
 from neatgym.physics.geometry import Point
 from neatgym.physics.kinematics import Factor, Pose
 from neatgym.physics.rigid_model import Hinge, Placement, RigidModel, Touch, touches_of
 from neatgym.physics.rigid_positions import Motion, Side, correct_positions, has_parted, strike
 from neatgym.physics.solver import Constraint, Row, Solver, only_joint, rubbing
 from neatgym.physics.terrain import Terrain
-from neatgym.physics.vectors import Mask, Number, Numbers, Variables, dot, mask, where
+from neatgym.physics.vectors import Mask, Number, Numbers, dot, mask, where
 
 _MAX_PASSES = 100
 _USUAL_PASSES = 20

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from neatgym.physics.flow import Variables
 from neatgym.physics.geometry import Point, nearest_points, unit
 from neatgym.physics.kinematics import Factor, Pose
 from neatgym.physics.model import WORLD
@@ -13,7 +14,6 @@ from neatgym.physics.vectors import (
     Mask,
     Number,
     Numbers,
-    Variables,
     absolute,
     at_most,
     clip,

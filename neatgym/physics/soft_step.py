@@ -5,19 +5,11 @@ import itertools
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
+from neatgym.physics.flow import Variables, repeat
 from neatgym.physics.kinematics import Factor
 from neatgym.physics.soft_forces import Dynamics, dynamics, row_counts
 from neatgym.physics.soft_model import Integrator, SoftModel
-from neatgym.physics.vectors import (
-    Mask,
-    Number,
-    Numbers,
-    Variables,
-    equal,
-    plus,
-    repeat,
-    where,
-)
+from neatgym.physics.vectors import Mask, Number, Numbers, equal, plus, where
 
 _Evaluate = Callable[[Numbers, Numbers], Dynamics]
 

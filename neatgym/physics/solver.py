@@ -4,22 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from neatgym.physics.flow import Variable, Variables, if_any, keep, while_any
 from neatgym.physics.kinematics import Factor
-from neatgym.physics.vectors import (
-    Mask,
-    Number,
-    Numbers,
-    Variable,
-    Variables,
-    at_least,
-    clip,
-    dot,
-    if_any,
-    keep,
-    plus,
-    where,
-    while_any,
-)
+from neatgym.physics.vectors import Mask, Number, Numbers, at_least, clip, dot, plus, where
 
 _TINY = 1e-12
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from neatgym.physics.geometry import Point, choose
+from neatgym.physics.table import Table
 from neatgym.physics.vectors import (
     Number,
     Numbers,
-    Table,
     absolute,
     at_least,
     at_most,

@@ -30,6 +30,7 @@ from neatgym.native.jit import callback, helper
 from neatgym.native.lanes import ROW
 from neatgym.native.pointers import Pointer, viewed
 from neatgym.physics import vectors
+from neatgym.physics.flow import if_any
 from neatgym.physics.model import NotModelled
 from neatgym.physics.vectors import WIDTH, Condition, Mask, Number, Numbers
 
@@ -67,6 +68,8 @@ class VectorTask(Protocol):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class VectorSim(BuiltinSim):
+    """Only `compile` calls its functions, whose forms are those of `VectorTask`."""
+
     task: VectorTask
 
     @classmethod
@@ -79,7 +82,7 @@ class VectorSim(BuiltinSim):
         return cls(
             id=type(env).__name__,
             reset=task.reset,
-            observe=task.reset,
+            observe=task.step,  # which gives the observation too
             step=task.step,
             state_size=task.state_size,
             observation_space=box(env.observation_space.high, env.observation_space.low),
@@ -147,7 +150,7 @@ def _reset(sim: VectorSim, rows: _Rows) -> None:
 def _step(sim: VectorSim, rows: _Rows) -> None:
     layout = sim.layout
     live = vectors.equal(rows.read(TERMINATED)[0], 0.0)
-    with vectors.if_any(live):
+    with if_any(live):
         state = rows.read(layout.state_row, layout.state_size)
         outcome = sim.task.step(state, rows.read(layout.action_row, layout.n_actions), live)
         _write(sim, rows, outcome.state, outcome.observation)

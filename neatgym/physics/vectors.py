@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import TypeAlias
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
@@ -22,7 +21,6 @@ from neatgym.native.aliases import Builder, Value
 WIDTH = 16
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
-_INTEGERS = ir.VectorType(cgutils.int32_t, WIDTH)
 # A product may fuse with a sum. All lanes run the same instructions, so they round alike.
 _FUSED = ("contract",)
 _BUILDER: ContextVar[Builder] = ContextVar("builder")
@@ -38,6 +36,10 @@ def generating(builder: Builder) -> Iterator[None]:
         _BUILDER.reset(token)
 
 
+def current_builder() -> Builder:
+    return _BUILDER.get()
+
+
 class Mask:
     """A truth value for each lane."""
 
@@ -45,13 +47,13 @@ class Mask:
         self.value = value
 
     def __and__(self, other: "Condition") -> "Mask":
-        return Mask(_BUILDER.get().and_(self.value, _flags(other)))
+        return Mask(current_builder().and_(self.value, _flags(other)))
 
     def __or__(self, other: "Condition") -> "Mask":
-        return Mask(_BUILDER.get().or_(self.value, _flags(other)))
+        return Mask(current_builder().or_(self.value, _flags(other)))
 
     def __invert__(self) -> "Mask":
-        return Mask(_BUILDER.get().xor(self.value, _flags(True)))
+        return Mask(current_builder().xor(self.value, _flags(True)))
 
     def __bool__(self) -> bool:
         raise TypeError("Lanes may differ. Use `where` or `if_any`.")
@@ -93,7 +95,7 @@ class Vector:
         return _arithmetic("fdiv", other, self)
 
     def __neg__(self) -> "Vector":
-        return Vector(_BUILDER.get().fneg(self.value))
+        return Vector(current_builder().fneg(self.value))
 
     def __lt__(self, other: "Number") -> Mask:
         return _compare("<", self, other)
@@ -130,15 +132,15 @@ def _flags(condition: Condition) -> Value:
 
 
 def _arithmetic(name: str, a: Number, b: Number) -> Vector:
-    return Vector(getattr(_BUILDER.get(), name)(floats(a), floats(b), flags=_FUSED))
+    return Vector(getattr(current_builder(), name)(floats(a), floats(b), flags=_FUSED))
 
 
 def _compare(relation: str, a: Number, b: Number) -> Mask:
-    return Mask(_BUILDER.get().fcmp_ordered(relation, floats(a), floats(b)))
+    return Mask(current_builder().fcmp_ordered(relation, floats(a), floats(b)))
 
 
 def _call(name: str, x: Vector) -> Vector:
-    builder = _BUILDER.get()
+    builder = current_builder()
     kind = ir.FunctionType(FLOATS, [FLOATS])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
     return Vector(builder.call(function, [x.value]))
@@ -163,7 +165,7 @@ def all_of(conditions: Iterable[Condition]) -> Mask:
 def where(condition: Condition, a: Number, b: Number) -> Number:
     if not isinstance(condition, Mask):
         return a if condition else b
-    return Vector(_BUILDER.get().select(condition.value, floats(a), floats(b)))
+    return Vector(current_builder().select(condition.value, floats(a), floats(b)))
 
 
 def at_least(x: Number, low: Number) -> Number:
@@ -205,141 +207,10 @@ def plus(a: Numbers, scale: Number, b: Numbers) -> list[Number]:
 
 def load(address: Value) -> Vector:
     """The lanes that start at a pointer to float32."""
-    builder = _BUILDER.get()
+    builder = current_builder()
     return Vector(builder.load(builder.bitcast(address, FLOATS.as_pointer()), align=4))
 
 
 def store(address: Value, x: Number) -> None:
-    builder = _BUILDER.get()
+    builder = current_builder()
     builder.store(floats(x), builder.bitcast(address, FLOATS.as_pointer()), align=4)
-
-
-class Table:
-    """Constant numbers that all lanes share. They become part of the machine code."""
-
-    def __init__(self, numbers: np.ndarray) -> None:
-        module = _BUILDER.get().module
-        content = cgutils.make_bytearray(numbers.astype(np.float32).tobytes())
-        self._data = cgutils.global_constant(module, module.get_unique_name("table"), content)
-        self._data.align = 64
-        self._size = numbers.size
-
-    def read(self, index: Number, count: int) -> list[Number]:
-        """`count` adjacent numbers from each lane's index on. No index reaches past the table."""
-        builder = _BUILDER.get()
-        indices = builder.fptosi(floats(clip(index, 0.0, self._size - count)), _INTEGERS)
-        numbers = builder.bitcast(self._data, FLOATS.element.as_pointer())
-        run = ir.VectorType(FLOATS.element, count)
-        # One load for each lane and a transposition are quicker than `count` gathers.
-        runs = []
-        for lane in range(WIDTH):
-            first = builder.gep(numbers, [builder.extract_element(indices, cgutils.int32_t(lane))])
-            runs.append(builder.load(builder.bitcast(first, run.as_pointer()), align=4))
-        while len(runs) > 1:
-            both = range(2 * runs[0].type.count)
-            runs = [_shuffle(a, b, both) for a, b in zip(runs[::2], runs[1::2])]
-        places = range(count * WIDTH)
-        return [Vector(_shuffle(runs[0], runs[0], places[n::count])) for n in range(count)]
-
-
-def _shuffle(a: Value, b: Value, places: range) -> Value:
-    chosen = ir.VectorType(cgutils.int32_t, len(places))(list(places))
-    return _BUILDER.get().shuffle_vector(a, b, chosen)
-
-
-class _VolatileLoad(ir.LoadInstr):
-    """llvmlite has no such instruction."""
-
-    def descr(self, buffer: list[str]) -> None:
-        super().descr(buffer)
-        buffer[-1] = buffer[-1].replace("load", "load volatile", 1)
-
-
-class Variable:
-    """A vector that can change inside `repeat` and `if_any`.
-
-    Args:
-        initial: Its first value.
-        in_memory: Keeps it out of registers. That suits the many that most steps never read.
-    """
-
-    def __init__(self, initial: Number, in_memory: bool = False) -> None:
-        self._address = cgutils.alloca_once(_BUILDER.get(), FLOATS)
-        self._in_memory = in_memory
-        self.set(initial)
-
-    def get(self) -> Vector:
-        builder = _BUILDER.get()
-        if not self._in_memory:
-            return Vector(builder.load(self._address))
-        instruction = _VolatileLoad(builder.block, self._address)
-        builder._insert(instruction)
-        return Vector(instruction)
-
-    def set(self, x: Number) -> None:
-        _BUILDER.get().store(floats(x), self._address)
-
-
-class Variables:
-    """A list of variables that change together."""
-
-    def __init__(self, initial: Numbers, in_memory: bool = False) -> None:
-        self.items = [Variable(x, in_memory) for x in initial]
-
-    def get(self) -> list[Number]:
-        return [item.get() for item in self.items]
-
-    def set(self, numbers: Numbers) -> None:
-        for item, x in zip(self.items, numbers, strict=True):
-            item.set(x)
-
-
-class _Kept(Vector):
-    def __init__(self, x: Vector) -> None:
-        self._variable = Variable(x, in_memory=True)
-
-    @property
-    def value(self) -> Value:
-        return self._variable.get().value
-
-
-def keep(x: Number) -> Number:
-    """The same number, for use in a later `if_any` on the condition that this one is under."""
-    return _Kept(x) if isinstance(x, Vector) else x
-
-
-def if_any(condition: Mask) -> contextlib.AbstractContextManager:
-    """Runs the block, on all lanes, unless the condition is false in all of them.
-
-    The block must change nothing in a lane where it is false, or results would depend on which
-    episodes lie side by side.
-    """
-    return _BUILDER.get().if_then(_is_any(condition))
-
-
-def _is_any(condition: Mask) -> Value:
-    builder = _BUILDER.get()
-    bits = builder.bitcast(condition.value, ir.IntType(WIDTH))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-
-@contextlib.contextmanager
-def while_any(condition: Callable[[], Mask]) -> Iterator[Mask]:
-    """Runs the block as `if_any` does, until the condition is false in all lanes."""
-    builder = _BUILDER.get()
-    test = builder.append_basic_block("while")
-    builder.branch(test)
-    builder.position_at_end(test)
-    going = condition()
-    with if_any(going):
-        yield going
-        builder.branch(test)
-
-
-@contextlib.contextmanager
-def repeat(count: int) -> Iterator[Vector]:
-    """Runs the block `count` times, from one copy of its code. It gives 0, 1, 2 and so on."""
-    counter = Variable(0.0)
-    with while_any(lambda: counter.get() < count):
-        yield counter.get()
-        counter.set(counter.get() + 1.0)

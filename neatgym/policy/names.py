@@ -21,6 +21,11 @@ class _Names(NamedTuple):
 
 _LANDER_INPUTS = "x y vx vy angle spin right_foot left_foot"
 _WALKER_LEG = "hip{0} hip{0}_speed knee{0} knee{0}_speed foot{0}"
+_WALKER = _Names(
+    f"angle spin vx vy {_WALKER_LEG.format(1)} {_WALKER_LEG.format(2)} "
+    + " ".join(f"lidar{n}" for n in range(10)),
+    "hip1_motor knee1_motor hip2_motor knee2_motor",
+)
 # By environment id, without its version.
 _KNOWN_NAMES = {
     "CartPole": _Names("position speed angle spin", "push_left push_right"),
@@ -34,11 +39,8 @@ _KNOWN_NAMES = {
     "Swimmer": _Names(
         "heading joint1 joint2 vx vy spin joint1_speed joint2_speed", "torque1 torque2"
     ),
-    "BipedalWalker": _Names(
-        f"angle spin vx vy {_WALKER_LEG.format(1)} {_WALKER_LEG.format(2)} "
-        + " ".join(f"lidar{n}" for n in range(10)),
-        "hip1_motor knee1_motor hip2_motor knee2_motor",
-    ),
+    "BipedalWalker": _WALKER,
+    "BipedalWalkerHardcore": _WALKER,
     "neatgym/DoublePole": _Names(
         "position speed long_angle long_spin short_angle short_spin", "force"
     ),

@@ -243,7 +243,7 @@ def open_engines(
     reason = "Engine: gymnasium, as asked."
     model = None
     try:
-        model = find_model(environment) if is_wanted else None
+        model = find_model(environment, engine == "compiled") if is_wanted else None
         if for_search:
             if (model is None or cluster is not None) and isinstance(real, GymnasiumEngine):
                 real.warm_up()  # here, once, and not in every worker
@@ -273,7 +273,7 @@ def open_engines(
 
 def _open_in_worker(settings: EnvSettings, environment: Environment) -> CompiledEngine:
     real = GymnasiumEngine(environment, settings, 1, None, isolate=False)
-    return _compiled_engine(environment, find_model(environment), real, 1)
+    return _compiled_engine(environment, find_model(environment, is_asked_for=True), real, 1)
 
 
 def _compiled_engine(

@@ -26,13 +26,13 @@ from neatgym.physics.rigid_step import (
     hinge_angle,
     impulse_count,
 )
+from neatgym.physics.table import Table
 from neatgym.physics.terrain import MARGIN, Grid, Terrain
 from neatgym.physics.vector_sim import Draws, Outcome, VectorSim
 from neatgym.physics.vectors import (
     Mask,
     Number,
     Numbers,
-    Table,
     absolute,
     any_of,
     at_most,

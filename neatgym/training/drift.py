@@ -14,6 +14,7 @@ from neatgym.training.solved import FIRST_LOOK, Sampler
 _TOLERANCE = 0.05  # as a share of the way from a failed episode to the champion's score
 # Compiled physics is worth far larger errors, and any that underrate a champion.
 _TOLERANCE_OF_PHYSICS = 0.25
+_FIRST_LOOK_AT_PHYSICS = 4  # episodes; each costs as much as a generation
 _SURE = 3.0  # standard errors
 # Three clear differences in a row, or twice as many failed confirmations, end the use of a model.
 _POINTS_FOR_DRIFT = 2
@@ -77,25 +78,27 @@ def check_drift(
 ) -> DriftState:
     """Compare the two, after a confirmation that gave `failed_returns` or when a check is due."""
     returns = failed_returns
-    if not len(returns) and generation < state.next_check:
+    if (is_physics or not len(returns)) and generation < state.next_check:
         return state
+    first_look = _FIRST_LOOK_AT_PHYSICS if is_physics else FIRST_LOOK
     seeds_used = state.seeds_used
     while True:
         if len(returns):
             difference = _difference(champion, returns, failure_return, is_physics)
             if difference.is_sure or not difference.is_suspected or len(returns) >= max_episodes:
                 break
-        more = min(max(FIRST_LOOK, len(returns) // 3), max_episodes)
+        more = min(max(first_look, len(returns) // 3), max_episodes)
         returns = np.append(returns, sample(_FIRST_SEED + seeds_used, more))
         seeds_used += more
 
     state = replace(state, seeds_used=seeds_used)
     if difference.is_sure:
-        next_check = generation + _GENERATIONS_AFTER_DRIFT
+        # An early champion may live on an error of the physics that better ones do not need.
+        next_check = generation + (generation if is_physics else _GENERATIONS_AFTER_DRIFT)
         state = replace(state, points=state.points + _POINTS_FOR_DRIFT, next_check=next_check)
-    elif not len(failed_returns):
+    elif is_physics or not len(failed_returns):
         state = replace(state, points=0, next_check=_SPACING * generation)
-    elif failed_target is not None and returns.mean() < failed_target and not is_physics:
+    elif failed_target is not None and returns.mean() < failed_target:
         state = replace(state, points=state.points + _POINTS_FOR_FAILURE)
     return replace(state, has_left_model=state.points >= _POINTS_TO_LEAVE)
 

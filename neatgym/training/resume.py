@@ -14,6 +14,7 @@ from neatgym.errors import InputError
 from neatgym.rollout.engine import Agents, RolloutOptions
 from neatgym.rollout.engines import Engines, open_engines
 from neatgym.rollout.gymnasium.pools import Cluster
+from neatgym.sims.registry import TASKS
 from neatgym.storage.run_folder import RunFolder, locked
 from neatgym.training.checkpoint import load_checkpoint
 from neatgym.training.seeds import VALIDATION, EpisodeSeeds
@@ -55,7 +56,8 @@ def restore_run(
     setup.env.require_same(environment)
     _require_same_definition(state, environment)
     # A Sim that an earlier release compiled may now be found to disagree with Python.
-    engine = "auto" if state.engine == "compiled" else state.engine
+    must_ask = any(task.id == environment.task and not task.is_default for task in TASKS)
+    engine = "auto" if state.engine == "compiled" and not must_ask else state.engine
     engines = open_engines(
         environment, engine=engine, settings=config.env, workers=workers, cluster=cluster
     )

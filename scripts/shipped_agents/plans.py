@@ -17,6 +17,10 @@ class Plan(NamedTuple):
     target: str | None = None
 
 
+def _walking(steps: float) -> Plan:
+    return Plan(steps, seeds=1, episodes=100, pruning_episodes=128)
+
+
 PLANS = {
     "CartPole-v1": Plan(2e7),
     "LunarLander-v3": Plan(1e9),
@@ -27,8 +31,12 @@ PLANS = {
     "Pendulum-v1": Plan(4e9, episodes=10_000),
     "neatgym/DoublePole-v0": Plan(1e9, episodes=1, pruning_episodes=1, target="auto"),
     "neatgym/MultiPendulum-v0": Plan(1.5e8),
+    "InvertedPendulum-v5": Plan(2e6, episodes=100, pruning_episodes=1024),
     "Swimmer-v5": Plan(2.5e6, pruning_episodes=64),
-    "BipedalWalker-v3": Plan(1.2e7, seeds=1, pruning_episodes=64),
+    "Hopper-v5": _walking(2.5e8),
+    "Walker2d-v5": _walking(1e8),
+    "HalfCheetah-v5": _walking(2.5e8),
+    "BipedalWalker-v3": _walking(1e8),
 }
 
 

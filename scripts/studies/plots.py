@@ -1,27 +1,24 @@
 """The figures of the experiments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neatgym.storage.metrics import Stats
-from neatgym.viz.style import GRID_OPACITY, SERIES, log_x, styled
+from neatgym.viz.style import SERIES, log_x, styled
 from studies.arms import Outcomes
 
 DPI = 110
-MIN_WIDTH = 7  # inches, like the next three
+MIN_WIDTH = 7  # inches, like the next two
 PANEL_WIDTH = 3.7
 SOLVED_HEIGHT = 3.9
-VALIDATION_HEIGHT = 3.4
 CURVE_POINTS = 400
 COST_MARGIN = 0.1
 # The cost axis has labels at 1, 2, 5, 10 and so on. A range of this ratio holds at least two.
 MIN_COST_RATIO = 5
 SHARE_LIMITS = (-0.02, 1.02)
-SECONDS_IN_MINUTE = 60
 
 
 def _cost_grid(results: Mapping[str, Outcomes], budget: float) -> np.ndarray:
@@ -57,18 +54,4 @@ def plot_solved(
     axes[0].set_ylabel("share of runs solved")
     handles, labels = axes[-1].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=3, fontsize=9)
-    figure.savefig(path, dpi=DPI)
-
-
-@styled()
-def plot_validation(histories: Mapping[str, Sequence[Stats]], title: str, path: Path) -> None:
-    """The champion's validation score against the minutes of search, a curve for each run."""
-    figure = Figure((MIN_WIDTH, VALIDATION_HEIGHT), layout="constrained")
-    ax = figure.add_subplot(xlabel="minutes", ylabel="champion's validation return", title=title)
-    for (name, history), colour in zip(histories.items(), SERIES):
-        minutes = [stats.search_seconds / SECONDS_IN_MINUTE for stats in history]
-        scores = [stats.validation for stats in history]
-        ax.plot(minutes, scores, color=colour, label=name)
-    ax.legend()
-    ax.grid(alpha=GRID_OPACITY)
     figure.savefig(path, dpi=DPI)

@@ -1,36 +1,38 @@
-"""BipedalWalker for 20 minutes with the recipe's regions, and for 20 without.
+"""BipedalWalker with a region for each leg, and without.
 
-Measures the test score and the size of each champion, on the first seed only. The runs are kept
-in runs/.
+Measures each champion's score on Box2D, after a search of equal length on the compiled physics.
 
     python scripts/experiments.py walker
 """
 
 from pathlib import Path
 
-from support.tables import print_table, with_interval
+import numpy as np
+from support.tables import print_table
 
-from neatgym import Trainer
-from neatgym.common.formatting import compact
-from neatgym.storage.run_folder import unused_folder
-from studies.plots import plot_validation
+from neatgym import Config, Trainer
+from neatgym.training.recipes import recipe_for
+from studies.arms import UNSOLVED, Outcome, combined, run_arms
+from studies.summaries import mean_text
 
-SEEDS = 1
+SEEDS = 20
 COVERS = ("adaptive",)
-SECONDS = 1200
-ARMS = {"regions": None, "no regions": {"regions": []}}
+STEPS = 2e6
+TEST = {"validation": {"test_episodes": 4}}
+ARMS = {"a region for each leg": recipe_for("BipedalWalker-v3"), "no regions": {"regions": []}}
+WALKS = 200  # a score that takes most of the way
+
+
+def train(config: Config, seed: int) -> Outcome:
+    trainer = Trainer("BipedalWalker-v3", config, seed, workers=1)
+    return Outcome(UNSOLVED, trainer.train(steps=STEPS, target=None).test.mean)
 
 
 def run(seeds: range, strategies: list[str], out: Path) -> None:
+    arms = {name: combined(TEST, settings) for name, settings in ARMS.items()}
     rows = []
-    histories = {}
-    for name, settings in ARMS.items():
-        folder = unused_folder(Path("runs"), f"walker-{name}")
-        trainer = Trainer("BipedalWalker-v3", settings, seeds[0], out=folder)
-        result = trainer.train(seconds=SECONDS, target=None)
-        score = with_interval(result.test.mean, result.test.ci, ".1f")
-        hidden_nodes, connections = result.champion.genome.size
-        rows.append([name, score, compact(result.env_steps), str(hidden_nodes), str(connections)])
-        histories[name] = result.history
-    print_table(["Run", "Test score", "Steps", "Hidden nodes", "Connections"], rows)
-    plot_validation(histories, "BipedalWalker", out / "walker.png")
+    for name, (_, scores) in run_arms(train, arms, seeds).items():
+        mean = mean_text(scores, ".0f")
+        walking = f"{np.count_nonzero(scores > WALKS)} of {len(scores)}"
+        rows.append([name, mean, f"{np.median(scores):.0f}", f"{scores.max():.0f}", walking])
+    print_table(["Arm", "Mean score", "Median", "Best", f"Above {WALKS}"], rows)

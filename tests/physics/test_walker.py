@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.paths import AGENTS
 
-from neatgym import NeatPolicy
+from neatgym import NeatPolicy, Trainer
 from neatgym.compiler.lanes import SimLanes
 from neatgym.compiler.random_stream import episode_keys
 from neatgym.physics.comparison import step_errors
@@ -49,6 +49,11 @@ def test_the_lidar_sees_the_same_terrain(hardcore):
         lanes.step(1)
         errors.extend(np.abs(env.step(np.zeros(4))[0] - lanes.observation[:, 0])[LIDAR])
     assert np.quantile(errors, 0.98) < 0.01
+
+
+def test_hardcore_is_compiled_only_when_asked_for():
+    assert Trainer("BipedalWalkerHardcore-v3", workers=1).engine == "gymnasium"
+    assert Trainer("BipedalWalkerHardcore-v3", engine="compiled", workers=1).engine == "compiled"
 
 
 @pytest.mark.parametrize("env_id", ["BipedalWalker-v3", "Hopper-v5"])

@@ -27,7 +27,7 @@ class CompiledModel(NamedTuple):
     is_identical: bool  # the real environment runs this very machine code
 
 
-def find_model(environment: Environment) -> CompiledModel | None:
+def find_model(environment: Environment, is_asked_for: bool = False) -> CompiledModel | None:
     """A user's `Sim` is compiled here, and compared with its functions in plain Python.
 
     One that does not compile to float32 lanes, or differs there, is left to the translator.
@@ -47,6 +47,8 @@ def find_model(environment: Environment) -> CompiledModel | None:
         arguments.pop(name, None)
     if arguments.get("render_mode") in (None, "rgb_array"):  # which draws only when asked to
         arguments.pop("render_mode", None)
+    if not (task.is_default or is_asked_for):
+        raise NotCompilable("its compiled model is little tested. --engine compiled uses it")
     if task.is_physics:
         return _physics_model(environment, task, arguments)
     sim = task.load()
@@ -65,6 +67,9 @@ def _physics_model(
             return CompiledModel(task.load()(env.unwrapped, arguments), {}, is_identical=False)
         except NotModelled as reason:
             raise NotCompilable(str(reason)) from None
+        except Exception as error:  # if the environment is at fault, its trial episodes will say so
+            cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+            raise NotCompilable(f"building its model failed ({cause})") from error
 
 
 def _model_of_sim(environment: Environment) -> CompiledModel | None:
