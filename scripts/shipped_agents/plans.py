@@ -32,6 +32,8 @@ PLANS = {
     "neatgym/DoublePole-v0": Plan(1e9, episodes=1, pruning_episodes=1, target="auto"),
     "neatgym/MultiPendulum-v0": Plan(1.5e8),
     "InvertedPendulum-v5": Plan(2e6, episodes=100, pruning_episodes=1024),
+    "InvertedDoublePendulum-v5": Plan(5e7, episodes=100, pruning_episodes=1024),
+    "Reacher-v5": Plan(6e8, seeds=1, pruning_episodes=1024),
     "Swimmer-v5": Plan(2.5e6, pruning_episodes=64),
     "Hopper-v5": _walking(2.5e8),
     "Walker2d-v5": _walking(1e8),
