@@ -107,7 +107,8 @@ def as_version_1(path):
 def test_a_comparison_of_version_1_goes_on_only_on_its_own_environment(algo):
     folder = Path("runs/compare-make-100steps")
     old = quick(maker(), algo, out=folder)
-    as_version_1(next(folder.glob("*-seed0.json")))
+    for path in folder.glob("*-seed0.json"):
+        as_version_1(path)
     with pytest.raises(InputError, match="now scores"):
         quick(maker(pay=-7.0), algo, out=folder)
     again = quick(maker(), algo, out=None)

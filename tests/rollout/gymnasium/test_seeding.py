@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
-from reference import build, users_loop
+from reference import build, plain_loop, users_loop
 
 from neatgym import InputError, NeatPolicy, Trainer, evaluate
 
@@ -226,7 +226,11 @@ def test_chance_that_trial_episodes_missed_is_found_later(gusts):
     trainer = Trainer(Corridor(gusts), SMALL)
     result = trainer.train(generations=300, target=24.5, callback=lambda stats: stats.episodes > 1)
     assert not result.solved
-    assert len(result.test.returns) == 100
+    # A champion that stops short of the gusts has one return, and any other has a hundred.
+    seeds = range(result.test.seed, result.test.seed + 100)
+    assert np.all(
+        plain_loop(result.champion, lambda: Corridor(gusts), seeds) == result.test.returns
+    )
     assert result.history[-1].episodes > 1
     with pytest.raises(InputError, match=r"env\.deterministic is true"):
         Trainer(Corridor(gusts), {"env": {"deterministic": True}}).train(generations=5, target=24.5)
