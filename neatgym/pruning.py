@@ -9,7 +9,7 @@ from neatgym.compiler.lanes import CompiledCodeError
 from neatgym.environment.factory import Arguments, EnvLike
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import whole_number
-from neatgym.evolution.genome import Genome
+from neatgym.evolution.genome import Genome, fold_constant_nodes
 from neatgym.policy.evaluation import environment_for
 from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
 from neatgym.rollout.engine import Agents, RolloutOptions
@@ -66,7 +66,7 @@ def prune(
         except CompiledCodeError:
             engines.leave_model()
             genome = _drop_connections(champion.genome, rollout, seeds)
-    genome = _fold_constant_nodes(genome).trimmed()
+    genome = fold_constant_nodes(genome).trimmed()
     return NeatPolicy(genome, champion.preprocessor, champion.env, None, champion.origin)
 
 
@@ -96,17 +96,3 @@ def _is_no_worse(trial: Genome, before: np.ndarray, rollout: Rollout, seeds: np.
     if len(seeds) > _FIRST_LOOK:
         returns = np.append(returns, rollout(trial, seeds[_FIRST_LOOK:]))
     return returns.mean() >= before.mean()
-
-
-def _fold_constant_nodes(genome: Genome) -> Genome:
-    """Nodes that no input reaches have one value, which moves into their readers' biases."""
-    genes = genome.genes.one(0)
-    constant = np.zeros(len(genes.nodes), bool)
-    for unit in genome.network.units(0):
-        constant[unit.node] = constant[unit.sources].all()
-    values = genome.network.activate(np.zeros((1, genome.n_inputs)), all_nodes=True)[0, 0]
-    needless = genes.connections["enabled"] & constant[genes.connections["source"]]
-    folded = genes.connections[needless]
-    np.add.at(genes.nodes["bias"], folded["target"], folded["weight"] * values[folded["source"]])
-    genes.connections["enabled"][needless] = False
-    return Genome(genes, genome.regions)

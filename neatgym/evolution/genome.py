@@ -189,6 +189,20 @@ class Genome:
         )
 
 
+def fold_constant_nodes(genome: Genome) -> Genome:
+    """Nodes that no input reaches have one value, which moves into their readers' biases."""
+    genes = genome.genes.one(0)
+    constant = np.zeros(len(genes.nodes), bool)
+    for unit in genome.network.units(0):
+        constant[unit.node] = constant[unit.sources].all()
+    values = genome.network.activate(np.zeros((1, genome.n_inputs)), all_nodes=True)[0, 0]
+    needless = genes.connections["enabled"] & constant[genes.connections["source"]]
+    folded = genes.connections[needless]
+    np.add.at(genes.nodes["bias"], folded["target"], folded["weight"] * values[folded["source"]])
+    genes.connections["enabled"][needless] = False
+    return Genome(genes, genome.regions)
+
+
 def region_names(config: Config) -> tuple[str, ...]:
     """The names of the settings' regions, in the order of their numbers."""
     return tuple(region.name for region in config.regions)

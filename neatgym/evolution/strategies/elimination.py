@@ -6,9 +6,9 @@ is the one whose node's sum can best be rebuilt, by least squares, from its othe
 
 import numpy as np
 
-from neatgym.evolution.genome import Genome
+from neatgym.evolution.genome import Genome, fold_constant_nodes
 from neatgym.evolution.strategies.distribution import block_shape
-from neatgym.evolution.strategies.moments import SourceMoments, node_values
+from neatgym.evolution.strategies.moments import SourceMoments
 from neatgym.evolution.strategies.structure import Layout
 from neatgym.network.genes import Genes
 
@@ -56,21 +56,7 @@ class Elimination:
         values = self._values[turns, np.arange(n_blocks)].ravel()[: len(self._layout.keys)]
         genes = self._layout.genomes(values[None])
         genes.connections["enabled"] = np.abs(genes.connections["weight"]) > _ROUNDING
-        _fold_constant_nodes(genes)
-        return Genome(genes, self._regions).trimmed()
-
-
-def _fold_constant_nodes(genes: Genes) -> None:
-    """In place: a hidden node that reads nothing becomes part of its readers' biases."""
-    connections = genes.connections
-    is_constant = np.arange(len(genes.nodes)) >= genes.n_inputs + genes.n_outputs
-    is_constant[connections["target"][connections["enabled"]]] = False
-    folded = np.flatnonzero(connections["enabled"] & is_constant[connections["source"]])
-    if len(folded):
-        values = node_values(genes, np.zeros((1, genes.n_inputs)))[:, 0]
-        amounts = connections["weight"][folded] * values[connections["source"][folded]]
-        np.add.at(genes.nodes["bias"], connections["target"][folded], amounts)
-        connections["enabled"][folded] = False
+        return fold_constant_nodes(Genome(genes, self._regions)).trimmed()
 
 
 def _importance(layout: Layout, genes: Genes) -> np.ndarray:

@@ -57,7 +57,7 @@ class SourceMoments:
         if not len(inputs):
             inputs = np.random.default_rng(0).standard_normal((most_rows, genes.n_inputs))
         sources = np.append(layout.sources, padding - 1).reshape(shape)
-        values = node_values(genes, _evenly(inputs, most_rows))[sources]
+        values = _node_values(genes, _evenly(inputs, most_rows))[sources]
         products = values @ values.transpose(0, 2, 1) / values.shape[2]
         products *= self._targets[:, :, None] == self._targets[:, None, :]
         self.sizes = self._node_means(products.diagonal(0, 1, 2))
@@ -79,7 +79,7 @@ class SourceMoments:
         return matrices / np.sqrt(self._node_means(variances))[:, :, None]
 
 
-def node_values(genes: Genes, inputs: np.ndarray) -> np.ndarray:
+def _node_values(genes: Genes, inputs: np.ndarray) -> np.ndarray:
     """(nodes + 1, rows). The last is 1, which is the source of every bias."""
     values = np.ones((len(genes.nodes) + 1, len(inputs)))
     values[:-1] = Networks.from_genes(genes).activate(inputs, all_nodes=True)[0].T
