@@ -45,15 +45,39 @@ _LOW = Head._fields.index("low")
 _HIGH = Head._fields.index("high")
 _HEAD_WORDS = len(Head._fields)
 
-# The words of a control table's header. The last two are used only in a workspace.
+# The words of a control table's header. The last three are used only in a workspace.
 _N_INPUTS = 0
-_N_HEADS = 1
-_TABLE_LENGTH = 2
-_N_VALUE_ROWS = 3
-NON_FINITE_FLAG = 4  # `act` sets it to 1 if it is given `programs` and a NaN or infinite input
-_HEADER_WORDS = 5
+_N_OUTPUTS = 1
+_N_HEADS = 2
+_TABLE_LENGTH = 3
+_N_VALUE_ROWS = 4
+_N_MEMORY = 5
+NON_FINITE_FLAG = 6  # `act` sets it to 1 if it is given `programs` and a NaN or infinite input
+_HEADER_WORDS = 7
 
+_LOWEST = np.finfo(np.float32).min
 FIRST_NETWORK = np.empty(0, np.int64)  # as `programs`, makes `act` use one network for all
+
+
+class ActArguments(NamedTuple):
+    """The argument `x` of `act`, and views of its blocks, each with a row for each sample."""
+
+    x: np.ndarray
+    observations: np.ndarray
+    state: np.ndarray
+    masks: np.ndarray
+
+
+def act_arguments(networks: Networks, batch: int, masked: bool) -> ActArguments:
+    """All zero. A block that is not needed has no columns."""
+    widths = (
+        networks.n_inputs,
+        getattr(networks, "n_memory", 0),
+        networks.n_outputs if masked else 0,
+    )
+    x = np.zeros(batch * sum(widths), np.float32)
+    blocks = np.split(x, batch * np.cumsum(widths[:-1]))
+    return ActArguments(x, *(block.reshape(batch, n) for block, n in zip(blocks, widths)))
 
 
 def control_table(shift: np.ndarray, scale: np.ndarray, heads: list[Head]) -> np.ndarray:
@@ -69,6 +93,7 @@ def control_table(shift: np.ndarray, scale: np.ndarray, heads: list[Head]) -> np
     """
     header = np.zeros(_HEADER_WORDS)
     header[_N_INPUTS] = len(shift)
+    header[_N_OUTPUTS] = sum(head.width for head in heads)
     header[_N_HEADS] = len(heads)
     header[_TABLE_LENGTH] = _HEADER_WORDS + len(shift) + len(scale) + _HEAD_WORDS * len(heads)
     return np.concatenate((header, shift, scale, np.ravel(heads))).astype(np.float32)
@@ -83,10 +108,12 @@ def workspace(table: np.ndarray, networks: Networks) -> np.ndarray:
     """
     table_rows = math.ceil(len(table) / ROW)
     code_rows = math.ceil(len(networks.code) / ROW)
-    first_code_row = table_rows + networks.n_rows + int(table[_N_HEADS])
+    n_value_rows = networks.n_rows + getattr(networks, "n_memory", 0)
+    first_code_row = table_rows + n_value_rows + int(table[_N_HEADS])
     memory = rows(first_code_row + code_rows).ravel()
     memory[: len(table)] = table
-    memory[_N_VALUE_ROWS] = networks.n_rows
+    memory[_N_VALUE_ROWS] = n_value_rows
+    memory[_N_MEMORY] = getattr(networks, "n_memory", 0)
     code = memory[first_code_row * ROW :].view(np.int32)
     code[: len(networks.code)] = networks.code
     return memory
@@ -139,6 +166,18 @@ def _decode_range(lane: int, output: Pointer, head: Pointer, action: Pointer) ->
 
 
 @helper
+def mask_outputs(table: Pointer, values: Pointer, mask: Pointer, stride: int) -> None:
+    """Keep `decode_outputs` from choosing, in one lane, an action whose flag in `mask` is 0.
+
+    The flags are `stride` numbers apart. A head with no legal action chooses its first.
+    """
+    outputs = values + int(table[_N_INPUTS]) * ROW
+    for index in range(int(table[_N_OUTPUTS])):
+        legal = at_least(outputs[index * ROW], _LOWEST)  # so that even a NaN beats a masked one
+        outputs[index * ROW] = legal if mask[index * stride] else np.float32(-np.inf)
+
+
+@helper
 def decode_outputs(table: Pointer, values: Pointer, actions: Pointer, count: int) -> None:
     """Fill a row of `actions` for each head. This overwrites output rows of `values`."""
     n_inputs = int(table[_N_INPUTS])
@@ -171,7 +210,9 @@ def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray
         memory: From `workspace`.
         programs: int64 (batch,): where in the code each observation's network starts. Or
             FIRST_NETWORK.
-        x: float32 (batch * n_inputs,): the observations, not yet scaled.
+        x: float32, up to three blocks. First the observations (batch, n_inputs), not yet scaled.
+            Then the state (batch, n_memory), which is updated in place. Last, if there are any,
+            the masks (batch, n_outputs).
         out: (batch * n_heads,), filled with each head's number.
 
     Returns:
@@ -180,25 +221,36 @@ def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray
     """
     table = pointer(memory)
     n_inputs = int(table[_N_INPUTS])
+    n_outputs = int(table[_N_OUTPUTS])
     n_heads = int(table[_N_HEADS])
+    n_memory = int(table[_N_MEMORY])
     table_rows = (int(table[_TABLE_LENGTH]) + ROW - 1) // ROW
     values = table + table_rows * ROW
     actions = values + int(table[_N_VALUE_ROWS]) * ROW
     code = viewed(actions + n_heads * ROW, np.int32)
     batch = len(out) // n_heads
+    states = pointer(x) + batch * n_inputs
+    masks = states + batch * n_memory
     if len(programs):
-        for index in range(len(x)):
+        for index in range(batch * n_inputs):
             if not np.isfinite(x[index]):
                 table[NON_FINITE_FLAG] = 1.0
     for sample in range(0, batch, LANES):
         count = min(LANES, batch - sample)
         samples_to_rows(pointer(x) + sample * n_inputs, n_inputs, count, values)
         scale_inputs(table, values, values, count)
+        if n_memory:
+            samples_to_rows(states + sample * n_memory, n_memory, count, values + n_memory * ROW)
         if len(programs):
             for lane in range(count):
                 forward(code + programs[sample + lane], values + lane, 1)
         else:
             forward(code, values, count)
+        if n_memory:
+            rows_to_samples(values, n_memory, count, states + sample * n_memory)
+        if len(x) > batch * (n_inputs + n_memory):
+            for lane in range(count):
+                mask_outputs(table, values + lane, masks + (sample + lane) * n_outputs, 1)
         decode_outputs(table, values, actions, count)
         rows_to_samples(actions, n_heads, count, pointer(out) + sample * n_heads)
     first_head = table + (_HEADER_WORDS + 2 * n_inputs)

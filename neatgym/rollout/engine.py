@@ -1,17 +1,45 @@
 """What every engine offers."""
 
 import math
+import reprlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from neatgym.environment.observations import Observation
 from neatgym.environment.preprocessor import Preprocessor
+from neatgym.errors import InputError, RunError, users_traceback
 from neatgym.network.networks import Networks
 
 SAMPLE_STEPS = 200  # of each episode in `sample_observations`
+Behaviour = Callable[[Observation, dict], ArrayLike]  # of an episode's last observation and info
+
+
+def last_observation(observation: Observation, info: dict) -> Observation:
+    """The default behaviour. Engines give it as `ObservationEncoder.flatten` does, with no call."""
+    return observation
+
+
+def describe(behaviour: Behaviour, observation: Observation, info: dict) -> np.ndarray:
+    """What a user's function gives for an episode, as float32 (k,)."""
+    try:
+        given = behaviour(observation, info)
+    except Exception as error:
+        raise RunError(f"The behaviour function failed:\n{users_traceback(error)}") from None
+    try:
+        with np.errstate(over="ignore"):
+            numbers = np.array(given, np.float32).ravel()
+    except (TypeError, ValueError, OverflowError):
+        numbers = np.empty(0, np.float32)
+    if not len(numbers) or not np.isfinite(numbers).all():
+        raise InputError(
+            f"The behaviour function must return finite numbers, not {reprlib.repr(given)}."
+        )
+    return numbers
 
 
 class Episodes(NamedTuple):
@@ -19,11 +47,13 @@ class Episodes(NamedTuple):
 
     returns: np.ndarray  # float64
     lengths: np.ndarray  # int64
+    behaviours: np.ndarray | None = None  # float32 (networks, seeds, k), if they were asked for
 
     @classmethod
-    def empty(cls, n_networks: int, n_seeds: int) -> Self:
+    def empty(cls, n_networks: int, n_seeds: int, k: int | None = None) -> Self:
         shape = n_networks, n_seeds
-        return cls(np.zeros(shape), np.zeros(shape, np.int64))
+        behaviours = None if k is None else np.zeros((*shape, k), np.float32)
+        return cls(np.zeros(shape), np.zeros(shape, np.int64), behaviours)
 
     @property
     def complete(self) -> bool:
@@ -40,11 +70,36 @@ class Episodes(NamedTuple):
         return bool(same_returns and (self.lengths == self.lengths[:, :1]).all())
 
     def followed_by(self, more: "Episodes") -> "Episodes":
-        returns = np.hstack((self.returns, more.returns))
-        return Episodes(returns, np.hstack((self.lengths, more.lengths)))
+        n_networks, n_seeds = self.returns.shape
+        joined = Episodes.empty(n_networks, n_seeds + more.returns.shape[1])
+        return joined.filled(np.s_[:, :n_seeds], self).filled(np.s_[:, n_seeds:], more)
+
+    def take(self, cells: Any) -> "Episodes":
+        """Some of them, by a NumPy index of the first two axes."""
+        behaviours = None if self.behaviours is None else self.behaviours[cells]
+        return Episodes(self.returns[cells], self.lengths[cells], behaviours)
 
     def first_column(self) -> "Episodes":
-        return Episodes(self.returns[:, :1], self.lengths[:, :1])
+        return self.take(np.s_[:, :1])
+
+    def filled(self, cells: Any, part: "Episodes") -> "Episodes":
+        """Write `part` at a NumPy index. Use the result, whose behaviours may be a new array."""
+        shape = self.returns[cells].shape
+        self.returns[cells] = part.returns.reshape(shape)
+        self.lengths[cells] = part.lengths.reshape(shape)
+        if part.behaviours is None:
+            return self
+        k = part.behaviours.shape[-1]
+        behaviours = self.behaviours
+        if behaviours is None:
+            behaviours = np.zeros((*self.returns.shape, k), np.float32)
+        if behaviours.shape[-1] != k:
+            raise InputError(
+                "The behaviour function must return as many numbers for every episode, "
+                f"but it gave {behaviours.shape[-1]} and then {k}."
+            )
+        behaviours[cells] = part.behaviours.reshape(*shape, k)
+        return Episodes(self.returns, self.lengths, behaviours)
 
 
 def seed_grid(seeds: np.ndarray, n_networks: int) -> np.ndarray:
@@ -68,19 +123,21 @@ def no_progress(done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class RolloutOptions:
-    """How far a rollout may go.
+    """How far a rollout may go, and what it reports.
 
     Attributes:
         max_steps: Of each episode.
         max_seconds: Of each episode. One that takes longer ends as if it had reached `max_steps`.
         deadline: On the clock of `time.perf_counter`. No episode starts after it.
         on_progress: Gets the episodes that are done and their total, now and then.
+        behaviour: What `Episodes.behaviours` holds: `last_observation`, or a user's function.
     """
 
     max_steps: int
     max_seconds: float = math.inf
     deadline: float = math.inf
     on_progress: Callable[[int, int], None] = no_progress
+    behaviour: Behaviour | None = None
 
     def seconds_left(self) -> float:
         return self.deadline - time.perf_counter()

@@ -190,10 +190,8 @@ class Engines:
                     on_progress=lambda done, _: options.on_progress(known + done, len(seeds)),
                 )
                 rest = self._judge(agent, policy, seeds[known:], counting_on)
-                episodes.returns[:, known:] = rest.returns
-                episodes.lengths[:, known:] = rest.lengths
                 loop.limit = self.limit
-                return episodes
+                return episodes.filled(np.s_[:, known:], rest)
         dispatcher.runner.close()
         return loop.score(policy, seeds, options)
 
