@@ -22,6 +22,16 @@ from neatgym.errors import InputError
 Activation = Literal[
     "sigmoid", "tanh", "relu", "leaky_relu", "step", "gaussian", "linear", "softplus"
 ]
+DEFAULT_ACTIVATIONS: tuple[Activation, ...] = (
+    "sigmoid",
+    "tanh",
+    "relu",
+    "leaky_relu",
+    "step",
+    "gaussian",
+    "linear",
+    "softplus",
+)
 Chance = Annotated[float, Field(ge=0, le=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=1e6)]
@@ -47,6 +57,7 @@ class SearchSettings(Schema):
         16, "Adaptive: most hidden nodes to grow, in each region if there are any.", ge=0, le=10_000
     )
     restarts: bool = _setting(True, "Adaptive: fresh species challenge a leader that stalls.")
+    novelty: bool = _setting(True, "Adaptive: look for new behaviours when the leader stalls.")
 
 
 class PopulationSettings(Schema):
@@ -56,13 +67,30 @@ class PopulationSettings(Schema):
 
 
 class NetworkSettings(Schema):
+    recurrent: bool = _setting(False, "Connections may read values of the previous step.")
+    activations: list[Activation] = _setting(
+        list(DEFAULT_ACTIVATIONS), "Those that the search may give hidden nodes.", min_length=1
+    )
     hidden_activation: Literal["auto"] | Activation = _setting(
         "auto",
-        "Of a new node that has no region. Auto: gaussian and tanh; for classic, tanh.",
+        "Of a new node that has no region. Auto: gaussian and tanh (classic: tanh), "
+        "or those of `activations` if it is changed.",
     )
     output_activation: Activation = _setting("linear", "Of every output.")
     input_gain: Positive = _setting(1.5, "Typical size of an input after scaling.")
     scale_observations: bool = _setting(True, "Estimate a shift and scale for each input.")
+
+    def new_activations(self, usual: tuple[Activation, ...]) -> tuple[Activation, ...]:
+        """What new nodes get, in a strategy that would give them the usual ones."""
+        if self.hidden_activation != "auto":
+            return (self.hidden_activation,)
+        is_default = set(self.activations) == set(DEFAULT_ACTIVATIONS)
+        return usual if is_default else tuple(self.activations)
+
+
+class NameSettings(Schema):
+    inputs: list[str] = _setting([], "One for each number of the flattened observation.")
+    actions: list[str] = _setting([], "One for each output of the network.")
 
 
 class MutationSettings(Schema):
@@ -206,6 +234,7 @@ class Config(Schema):
     search: SearchSettings = Field(default_factory=SearchSettings)
     population: PopulationSettings = Field(default_factory=PopulationSettings)
     network: NetworkSettings = Field(default_factory=NetworkSettings)
+    names: NameSettings = Field(default_factory=NameSettings)
     validation: ValidationSettings = Field(default_factory=ValidationSettings)
     env: EnvSettings = Field(default_factory=EnvSettings)
     budget: BudgetSettings = Field(default_factory=BudgetSettings)

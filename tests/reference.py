@@ -33,22 +33,42 @@ CLASSIC = {"search": {"strategy": "classic"}}
 STRATEGIES = ["adaptive", "classic"]
 
 
-def slow_outputs(genome, x):
+def slow_step(genome, x, previous):
+    """Every node's value by id, given those of the previous step."""
     nodes = {node.id: node for node in genome.nodes}
 
     @functools.cache
     def value(identity):
         if identity < len(x):
             return float(x[identity])
-        connections = [c for c in genome.connections if c.enabled and c.target == identity]
-        total = nodes[identity].bias + sum(c.weight * value(c.source) for c in connections)
+        total = nodes[identity].bias
+        for c in genome.connections:
+            if c.enabled and c.target == identity:
+                total += c.weight * (previous.get(c.source, 0) if c.recurrent else value(c.source))
         return FUNCTIONS[nodes[identity].activation](total)
 
-    return [value(node.id) for node in genome.nodes if node.kind == "output"]
+    return {identity: value(identity) for identity in nodes}
+
+
+def slow_sequence(genome, sequence):
+    """The outputs at each step."""
+    values = {}
+    outputs = []
+    for x in sequence:
+        values = slow_step(genome, x, values)
+        outputs.append([values[node.id] for node in genome.nodes if node.kind == "output"])
+    return outputs
+
+
+def slow_outputs(genome, x):
+    return slow_sequence(genome, [x])[0]
 
 
 def enabled(genome):
-    return {(c.source, c.target): c.weight for c in genome.connections if c.enabled}
+    """The weights of its enabled connections that are not recurrent."""
+    return {
+        (c.source, c.target): c.weight for c in genome.connections if c.enabled and not c.recurrent
+    }
 
 
 def hidden(genome):
@@ -57,10 +77,10 @@ def hidden(genome):
 
 def check_invariants(genome):
     ids = [node.id for node in genome.nodes]
-    pairs = [(c.source, c.target) for c in genome.connections]
+    pairs = [(c.source, c.target, c.recurrent) for c in genome.connections]
     assert len(set(ids)) == len(ids)
     assert len(set(pairs)) == len(pairs)
-    assert all(s in ids and t in ids and t >= genome.n_inputs for s, t in pairs)
+    assert all(s in ids and t in ids and t >= genome.n_inputs for s, t, _ in pairs)
     assert all(math.isfinite(c.weight) for c in genome.connections)
     assert all(math.isfinite(node.bias) for node in genome.nodes)
     connections = set(enabled(genome))
@@ -118,6 +138,20 @@ def random_genome(n_inputs, n_outputs, n_hidden, seed, fan_in=4):
         node["bias"] = rng.normal(0, 0.3)
         if node["kind"] == "hidden":
             node["activation"] = names[node["id"] % 8]
+    return Genome.from_dict(data)
+
+
+def with_memory(genome, count, seed):
+    """With this many recurrent connections more, between random nodes."""
+    rng = np.random.default_rng(seed)
+    data = genome.to_dict()
+    ids = [node.id for node in genome.nodes]
+    pairs = [(source, target) for source in ids for target in ids[genome.n_inputs :]]
+    for source, target in rng.permutation(pairs)[:count].tolist():
+        weight = rng.normal(0, 0.3)
+        data["connections"].append(
+            {"source": source, "target": target, "weight": weight, "recurrent": True}
+        )
     return Genome.from_dict(data)
 
 

@@ -72,7 +72,7 @@ def _breed(
         # Removing a node may connect each of its sources to each of its targets.
         most_connections = a.n_connections + b.n_connections + _NEW_CONNECTIONS
         most_hidden = a.n_nodes + b.n_nodes - 2 * n_fixed + 1
-        most_pairs = (most_hidden + n_fixed) * (most_hidden + parents.n_outputs)
+        most_pairs = 2 * (most_hidden + n_fixed) * (most_hidden + parents.n_outputs)
         most_bypasses = min(most_connections * most_connections // 4, most_pairs)
         room_needed = most_connections + most_bypasses
         if connection_start[index] + room_needed > len(children.connections):

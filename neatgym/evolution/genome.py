@@ -29,13 +29,17 @@ class Node(NamedTuple):
 
 
 class Connection(NamedTuple):
-    """A connection gene. `source` and `target` are node ids."""
+    """A connection gene. `source` and `target` are node ids.
+
+    A recurrent one reads its source's value of the previous step.
+    """
 
     source: int
     target: int
     weight: float
     enabled: bool
     innovation: int
+    recurrent: bool = False
 
 
 class Genome:
@@ -66,7 +70,7 @@ class Genome:
                 and "weight".
 
         Raises:
-            InputError: If a key or value is wrong, or the genes are not a feed-forward network.
+            InputError: If a key or value is wrong, or ordinary connections form a cycle.
         """
         genes, regions = genes_from_dict(data, "genome")
         return cls(genes, regions)
@@ -76,6 +80,7 @@ class Genome:
 
         Returns:
             "nodes" and "connections": lists of dicts with the fields of `Node` and `Connection`.
+            "recurrent" is left out where it is false.
         """
         return genes_to_dict(self.genes, self.regions)
 
@@ -100,6 +105,11 @@ class Genome:
         hidden, connections = self.network.sizes()
         return int(hidden[0]), int(connections[0])
 
+    @property
+    def recurrent(self) -> bool:
+        """Whether its outputs depend on earlier steps."""
+        return self.network.n_memory > 0
+
     def activate(self, x: ArrayLike) -> np.ndarray:
         """Run the network.
 
@@ -110,12 +120,31 @@ class Genome:
             float32 (batch, n_outputs), or (n_outputs,) for one sample.
 
         Raises:
-            InputError: If `x` has another shape.
+            InputError: If `x` has another shape, or the genome is recurrent.
         """
         samples = np.asarray(x)
         if samples.shape == (self.n_inputs,):
             return self.network.activate(samples[None])[0, 0]
         return self.network.activate(samples)[0]
+
+    def step(self, x: ArrayLike, state: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Run the network on one step of a sequence, or of a batch of sequences.
+
+        Args:
+            x: As for `activate`.
+            state: From the previous step, or None at the first.
+
+        Returns:
+            The outputs, as `activate` gives them, and the state for the next step.
+
+        Raises:
+            InputError: If `x` or `state` has another shape.
+        """
+        samples = np.asarray(x)
+        is_single = samples.shape == (self.n_inputs,)
+        memory = None if state is None else np.array(state, ndmin=3)
+        outputs, memory = self.network.step(samples[None] if is_single else samples, memory)
+        return (outputs[0, 0], memory[0, 0]) if is_single else (outputs[0], memory[0])
 
     def mutated(self, config: Settings = None, seed: int = 0) -> "Genome":
         """Make a child with the same mutation operators that the classic strategy uses.
@@ -194,9 +223,12 @@ def fold_constant_nodes(genome: Genome) -> Genome:
     genes = genome.genes.one(0)
     constant = np.zeros(len(genes.nodes), bool)
     for unit in genome.network.units(0):
-        constant[unit.node] = constant[unit.sources].all()
-    values = genome.network.activate(np.zeros((1, genome.n_inputs)), all_nodes=True)[0, 0]
+        constant[unit.node] = constant[unit.sources].all() and not any(unit.recurrent)
+    zeros = np.zeros((1, genome.n_inputs))
+    network = genome.network
+    values = (network.step(zeros)[1] if genome.recurrent else network.activate(zeros, True))[0, 0]
     needless = genes.connections["enabled"] & constant[genes.connections["source"]]
+    needless &= ~genes.connections["recurrent"]  # these read 0 at the first step
     folded = genes.connections[needless]
     np.add.at(genes.nodes["bias"], folded["target"], folded["weight"] * values[folded["source"]])
     genes.connections["enabled"][needless] = False

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from neatgym.evolution.operators.genome_view import ID_BITS, connection_key
+from neatgym.evolution.operators.genome_view import ID_BITS, RECURRENT_BIT, connection_key
 from neatgym.native.jit import helper, kernel
 from neatgym.native.pointers import Pointer, pointer
 from neatgym.network.genes import UNNUMBERED, Genes
@@ -149,7 +149,8 @@ class InnovationTracker:
         """A tracker that knows one genome's innovation numbers, and goes on from its highest."""
         sources, targets = genes.connection_ends()
         ids = genes.nodes["id"].astype(np.int64)
-        keys = (ids[targets] << ID_BITS) | ids[sources]
+        recurrent = genes.connections["recurrent"].astype(np.int64)
+        keys = (ids[targets] << ID_BITS) | (recurrent << RECURRENT_BIT) | ids[sources]
         numbers = genes.connections["innovation"]
         entries = np.column_stack((keys, numbers))[numbers != UNNUMBERED]
         return cls(

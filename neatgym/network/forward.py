@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neatgym.native.jit import helper, kernel
-from neatgym.native.lanes import LANES, ROW, VECTOR, weighted_sum
+from neatgym.native.jit import helper, inlined, kernel
+from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, weighted_sum
 from neatgym.native.pointers import Pointer, pointer
 from neatgym.network.activations import LINEAR, activate_group
 from neatgym.network.program import (
@@ -26,8 +26,8 @@ _sum_four_vectors = weighted_sum(4 * VECTOR)
 def forward(program: Pointer, values: Pointer, count: int) -> None:
     """Run a program on `count` lanes of `values`, whose first rows hold the inputs.
 
-    It also overwrites some lanes beyond those, in every row but the inputs', so networks that
-    share the rows must run from the lowest lane up.
+    It also overwrites some lanes beyond those, in the rows of hidden nodes and outputs, so
+    networks that share the rows must run from the lowest lane up. It only reads the memory rows.
     """
     node = program + FIRST_NODE
     group = node
@@ -53,6 +53,19 @@ def forward(program: Pointer, values: Pointer, count: int) -> None:
             group_size = 0
 
 
+@inlined
+def _copy(lane: int, source: Pointer, target: Pointer) -> None:
+    target[lane] = source[lane]
+
+
+@helper
+def remember(values: Pointer, n_memory: int, count: int) -> None:
+    """Copy the nodes' rows to the memory rows, once every lane has had its forward pass."""
+    for row in range(n_memory):
+        for offset in range(row * ROW, row * ROW + count, VECTOR):
+            each_lane(_copy, (values + offset, values + (n_memory * ROW + offset)))
+
+
 @helper
 def samples_to_rows(samples: Pointer, width: int, count: int, rows: Pointer) -> None:
     """Transpose `count` samples of `width` numbers into `width` rows."""
@@ -74,6 +87,7 @@ def activate_all(
     code: np.ndarray,
     start: np.ndarray,
     x: np.ndarray,
+    memory: np.ndarray,
     values: np.ndarray,
     first_row: int,
     out: np.ndarray,
@@ -84,12 +98,14 @@ def activate_all(
         code: The programs, as in `Networks`.
         start: Where each program starts.
         x: float32 (size, batch, n_inputs), or (1, batch, n_inputs) if all networks share it.
-        values: Scratch from `lanes.rows`, with a row for each node.
+        memory: float32 (size, batch, n_memory): the nodes' values of the previous step.
+        values: Scratch from `lanes.rows`, with a row for each node, and the memory rows.
         first_row: The first node whose value is wanted.
         out: float32 (size, batch, width), filled with the values of `width` nodes.
     """
     size, batch, width = out.shape
     n_inputs = x.shape[2]
+    n_memory = memory.shape[2]
     rows = pointer(values)
     for sample in range(0, batch, LANES):
         count = min(LANES, batch - sample)
@@ -97,5 +113,8 @@ def activate_all(
             index = network * batch + sample
             if network < len(x):  # shared samples stay in their rows
                 samples_to_rows(pointer(x) + index * n_inputs, n_inputs, count, rows)
+            if n_memory:
+                previous = pointer(memory) + index * n_memory
+                samples_to_rows(previous, n_memory, count, rows + n_memory * ROW)
             forward(pointer(code) + start[network], rows, count)
             rows_to_samples(rows + first_row * ROW, width, count, pointer(out) + index * width)

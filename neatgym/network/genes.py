@@ -9,9 +9,22 @@ NO_REGION = -1
 UNNUMBERED = -1  # in place of the innovation number of a new connection
 NODE = np.dtype([("id", "i4"), ("region", "i2"), ("activation", "i2"), ("bias", "f8")], align=True)
 CONNECTION = np.dtype(
-    [("source", "i4"), ("target", "i4"), ("innovation", "i4"), ("enabled", "?"), ("weight", "f8")],
+    [
+        ("source", "i4"),
+        ("target", "i4"),
+        ("innovation", "i4"),
+        ("enabled", "?"),
+        ("recurrent", "?"),  # it reads its source's value of the previous step
+        ("weight", "f8"),
+    ],
     align=True,
 )
+
+
+def in_order(connections: np.ndarray) -> np.ndarray:
+    """One genome's connections, sorted as `Genes` needs them."""
+    keys = connections["source"], connections["recurrent"], connections["target"]
+    return connections[np.lexsort(keys)]
 
 
 def gather_spans(start: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,8 +50,8 @@ class Genes(NamedTuple):
 
     A genome's nodes are sorted by id: inputs, outputs, then hidden ones. A connection's source
     and target are indices among those nodes, not ids, and connections are sorted by (target,
-    source). A pair of node ids has one innovation number, so a single merge of two genomes in
-    this order lines up their matching genes.
+    recurrent, source). Each such triple has one innovation number, so a single merge of two genomes
+    in this order lines up their matching genes.
     """
 
     nodes: np.ndarray  # NODE

@@ -35,6 +35,7 @@ class Unit(NamedTuple):
     bias: float
     sources: list[int]
     weights: list[float]
+    recurrent: list[bool]  # for each source, whether its value of the previous step is read
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Networks:
         n_inputs: Inputs of every network.
         n_outputs: Outputs of every network.
         n_rows: The number of nodes in the largest genome.
+        n_memory: The numbers that a network carries from step to step: 0 if none has a recurrent
+            connection, and otherwise `n_rows`.
     """
 
     code: np.ndarray
@@ -54,6 +57,7 @@ class Networks:
     n_inputs: int
     n_outputs: int
     n_rows: int
+    n_memory: int
 
     @classmethod
     def from_genes(cls, genes: Genes) -> Self:
@@ -67,9 +71,9 @@ class Networks:
         )
         code = np.empty(most_words, np.int32)
         start = np.zeros(genes.size + 1, np.int64)
-        scratch = np.empty((3, n_rows + 1), np.int32)
-        write_programs(genes, code, start, scratch)
-        return cls(code[: start[-1]], start, genes.n_inputs, genes.n_outputs, n_rows)
+        scratch = np.empty((4, n_rows + 1), np.int32)
+        n_memory = n_rows if write_programs(genes, code, start, scratch) else 0
+        return cls(code[: start[-1]], start, genes.n_inputs, genes.n_outputs, n_rows, n_memory)
 
     def __len__(self) -> int:
         return len(self.start) - 1
@@ -111,12 +115,14 @@ class Networks:
         while len(words):
             end = NODE_WORDS + CONNECTION_WORDS * int(words[N_CONNECTIONS])
             connections = words[NODE_WORDS:end].reshape(-1, CONNECTION_WORDS)
+            source_rows = connections[:, SOURCE_OFFSET] // ROW
             yield Unit(
                 node=int(words[ROW_OFFSET]) // ROW,
                 activation=ACTIVATIONS[words[ACTIVATION] % JOINS_NEXT],
                 bias=float(words.view(np.float32)[BIAS]),
-                sources=(connections[:, SOURCE_OFFSET] // ROW).tolist(),
+                sources=(source_rows % self.n_rows).tolist(),
                 weights=connections.view(np.float32)[:, WEIGHT].tolist(),
+                recurrent=(source_rows >= self.n_rows).tolist(),
             )
             words = words[end:]
 
@@ -132,20 +138,63 @@ class Networks:
             float32 (size, batch, n_outputs), or (size, batch, n_rows) with `all_nodes`.
 
         Raises:
-            InputError: If `x` has another shape.
+            InputError: If `x` has another shape, or the networks have memory.
         """
+        if self.n_memory:
+            raise InputError(
+                "These networks have recurrent connections, so their outputs depend on earlier "
+                "steps. Use `outputs, state = step(x, state)`, with state=None at the first step."
+            )
+        samples = self._samples(x, "activate")
+        no_memory = np.empty((0, 0, 0), np.float32)
+        if all_nodes:
+            return self._values(samples, no_memory, 0, self.n_rows)
+        return self._values(samples, no_memory, self.n_inputs, self.n_outputs)
+
+    def step(self, x: ArrayLike, state: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Run every network on one step of a batch of sequences.
+
+        Args:
+            x: As for `activate`, with a row for each sequence.
+            state: From the previous step, or None at the first. Set `state[:, n]` to 0 to start
+                sequence n afresh.
+
+        Returns:
+            The outputs, float32 (size, batch, n_outputs), and the state for the next step,
+            float32 (size, batch, n_memory).
+
+        Raises:
+            InputError: If `x` or `state` has another shape.
+        """
+        samples = self._samples(x, "step")
+        shape = len(self), samples.shape[1], self.n_memory
+        memory = np.require(np.zeros(shape) if state is None else state, np.float32, ["C", "W"])
+        if memory.shape != shape:
+            raise InputError(
+                f"step() got a state of shape {memory.shape}; it takes {shape}, "
+                "as these networks returned it, or None at the first step."
+            )
+        if not self.n_memory:
+            return self.activate(x), memory
+        values = self._values(samples, memory, 0, self.n_rows)
+        return values[:, :, self.n_inputs : self.n_inputs + self.n_outputs].copy(), values
+
+    def _samples(self, x: ArrayLike, caller: str) -> np.ndarray:
+        """float32 (size, batch, n_inputs), or (1, batch, n_inputs) if all networks share them."""
         samples = np.require(x, np.float32, ["C", "W"])
         shared = samples.ndim == 2
         one_batch_each = samples.ndim == 3 and len(samples) == len(self)
         if not (shared or one_batch_each) or samples.shape[-1] != self.n_inputs:
             raise InputError(
-                f"activate() got shape {samples.shape}; it takes (batch, {self.n_inputs}) "
+                f"{caller}() got shape {samples.shape}; it takes (batch, {self.n_inputs}) "
                 f"or ({len(self)}, batch, {self.n_inputs})."
             )
-        if shared:
-            samples = samples[None]
-        first_row = 0 if all_nodes else self.n_inputs
-        width = self.n_rows if all_nodes else self.n_outputs
+        return samples[None] if shared else samples
+
+    def _values(
+        self, samples: np.ndarray, memory: np.ndarray, first_row: int, width: int
+    ) -> np.ndarray:
         out = np.empty((len(self), samples.shape[1], width), np.float32)
-        activate_all(self.code, self.start, samples, rows(self.n_rows), first_row, out)
+        scratch = rows(self.n_rows + self.n_memory)
+        activate_all(self.code, self.start, samples, memory, scratch, first_row, out)
         return out

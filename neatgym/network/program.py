@@ -5,7 +5,8 @@ NODE_WORDS words named below, followed by CONNECTION_WORDS for each enabled conn
 Biases and weights are stored as float32 bits.
 
 The forward pass keeps each node's values in one row of a scratch array. A node's row is its
-index in its genome, and a program names it by its offset, `index * ROW`.
+index in its genome, and a program names it by its offset, `index * ROW`. The memory rows follow
+those of the largest genome, and hold each node's value of the previous step.
 
 Consecutive nodes that have one activation and do not read each other form a group, which is
 activated in one go. All but the last of a group have JOINS_NEXT added to their activation.
@@ -36,6 +37,7 @@ CONNECTION_WORDS = 2
 
 JOINS_NEXT = 256  # above every activation's number
 _UNVISITED = -1
+_WAITING = -2  # not visited yet, but among the roots of the search
 
 
 @inlined
@@ -56,7 +58,12 @@ def index_incoming(connections: Pointer, n_connections: int, n_nodes: int, start
 
 @helper
 def _write_node(
-    nodes: Pointer, connections: Pointer, incoming_start: Pointer, node: int, words: Pointer
+    nodes: Pointer,
+    connections: Pointer,
+    incoming_start: Pointer,
+    node: int,
+    n_rows: int,
+    words: Pointer,
 ) -> int:
     """Write one node and its enabled connections, and return the number of words written."""
     floats = viewed(words, np.float32)
@@ -64,7 +71,7 @@ def _write_node(
     for index in range(incoming_start[node], incoming_start[node + 1]):
         connection = connections[index]
         if connection.enabled:
-            words[end + SOURCE_OFFSET] = connection.source * ROW
+            words[end + SOURCE_OFFSET] = (connection.source + n_rows * connection.recurrent) * ROW
             floats[end + WEIGHT] = connection.weight
             end += CONNECTION_WORDS
     words[ROW_OFFSET] = node * ROW
@@ -75,7 +82,7 @@ def _write_node(
 
 
 @helper
-def _mark_groups(program: Pointer, group_of: Pointer, n_inputs: int) -> None:
+def _mark_groups(program: Pointer, group_of: Pointer, n_inputs: int, n_rows: int) -> None:
     """Add JOINS_NEXT wherever it is allowed. `group_of` is scratch with an item for each row."""
     node = program + FIRST_NODE
     previous = node
@@ -84,7 +91,7 @@ def _mark_groups(program: Pointer, group_of: Pointer, n_inputs: int) -> None:
         joins = index > 0 and node[ACTIVATION] == previous[ACTIVATION]
         for connection in range(node[N_CONNECTIONS]):
             source = node[NODE_WORDS + CONNECTION_WORDS * connection + SOURCE_OFFSET] // ROW
-            if source >= n_inputs and group_of[source] == group:
+            if n_inputs <= source < n_rows and group_of[source] == group:
                 joins = False
         if joins:
             previous[ACTIVATION] += JOINS_NEXT
@@ -96,20 +103,28 @@ def _mark_groups(program: Pointer, group_of: Pointer, n_inputs: int) -> None:
 
 
 @kernel
-def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: np.ndarray) -> None:
+def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: np.ndarray) -> bool:
     """Write each genome's program, by a depth-first search back from its outputs.
+
+    The source of a recurrent connection may run at any time, so it becomes one more root.
 
     Args:
         genes: The genomes.
         code: int32, filled with the programs.
         start: int64 (size + 1,), filled with where each program starts. start[0] must be 0.
-        scratch: int32 (3, nodes of the largest genome + 1).
+        scratch: int32 (4, nodes of the largest genome + 1).
+
+    Returns:
+        Whether any program reads memory.
     """
+    n_rows = scratch.shape[1] - 1
     incoming_start = pointer(scratch)
     cursor = incoming_start + scratch.shape[1]  # each node's next connection to follow
     stack = cursor + scratch.shape[1]
+    roots = stack + scratch.shape[1]
     node_start = pointer(genes.node_start)
     connection_start = pointer(genes.connection_start)
+    reads_memory = False
     for genome in range(len(start) - 1):
         nodes = pointer(genes.nodes) + node_start[genome]
         connections = pointer(genes.connections) + connection_start[genome]
@@ -118,24 +133,37 @@ def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: n
         index_incoming(connections, n_connections, n_nodes, incoming_start)
         for node in range(n_nodes):
             cursor[node] = 0 if node < genes.n_inputs else _UNVISITED
+        n_roots = genes.n_outputs
+        for output in range(n_roots):
+            roots[output] = genes.n_inputs + output
+            cursor[genes.n_inputs + output] = _WAITING
 
         program = pointer(code) + start[genome]
         program[N_NODES] = 0
         end = FIRST_NODE
-        for output in range(genes.n_inputs, genes.n_inputs + genes.n_outputs):
-            if cursor[output] != _UNVISITED:
+        n_searched = 0
+        while n_searched < n_roots:
+            root = roots[n_searched]
+            n_searched += 1
+            if cursor[root] >= 0:
                 continue
-            cursor[output] = incoming_start[output]
-            stack[0] = output
+            cursor[root] = incoming_start[root]
+            stack[0] = root
             depth = 1
             while depth:
                 node = stack[depth - 1]
                 index = cursor[node]
                 stop = incoming_start[node + 1]
-                while index < stop and (
-                    cursor[connections[index].source] != _UNVISITED
-                    or not connections[index].enabled
-                ):
+                while index < stop:
+                    connection = connections[index]
+                    if connection.enabled and connection.recurrent:
+                        reads_memory = True
+                        if cursor[connection.source] == _UNVISITED:
+                            cursor[connection.source] = _WAITING
+                            roots[n_roots] = connection.source
+                            n_roots += 1
+                    elif connection.enabled and cursor[connection.source] < 0:
+                        break
                     index += 1
                 cursor[node] = index
                 if index < stop:  # this source has to run first
@@ -144,8 +172,10 @@ def write_programs(genes: Genes, code: np.ndarray, start: np.ndarray, scratch: n
                     stack[depth] = source
                     depth += 1
                 else:
-                    end += _write_node(nodes, connections, incoming_start, node, program + end)
+                    words = program + end
+                    end += _write_node(nodes, connections, incoming_start, node, n_rows, words)
                     program[N_NODES] += 1
                     depth -= 1
-        _mark_groups(program, cursor, genes.n_inputs)
+        _mark_groups(program, cursor, genes.n_inputs, n_rows)
         start[genome + 1] = start[genome] + end
+    return reads_memory

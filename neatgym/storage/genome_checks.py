@@ -43,13 +43,13 @@ def check_nodes(genes: Genes, origin: str) -> None:
 
 
 def check_connections(genes: Genes, origin: str) -> None:
-    """Require sorted, distinct connections with finite weights, which feed forward."""
+    """Require sorted, distinct connections with finite weights. A cycle needs a recurrent one."""
     _check_fields(genes, origin)
     sources, targets = genes.connection_ends()
     _check_pairs(genes, sources, targets, origin)
-    enabled = np.ascontiguousarray(genes.connections["enabled"])
-    sources = sources[enabled]
-    targets = targets[enabled]
+    ordinary = genes.connections["enabled"] & ~genes.connections["recurrent"]
+    sources = sources[ordinary]
+    targets = targets[ordinary]
     cycle = _find_cycle(genes, sources, targets)
     if cycle:
         path = " -> ".join(map(str, genes.nodes["id"][cycle[:_MAX_CYCLE_SHOWN]]))
@@ -63,6 +63,7 @@ def _check_fields(genes: Genes, origin: str) -> None:
     require_in_range(connections["target"], 0, n_nodes, "a connection's target", origin)
     require_in_range(connections["weight"], -_MAX_NUMBER, _MAX_NUMBER, "a weight", origin)
     require_in_range(connections["enabled"].view(np.uint8), 0, 2, "an enabled flag", origin)
+    require_in_range(connections["recurrent"].view(np.uint8), 0, 2, "a recurrent flag", origin)
 
 
 def _check_pairs(genes: Genes, sources: np.ndarray, targets: np.ndarray, origin: str) -> None:
@@ -75,7 +76,7 @@ def _check_pairs(genes: Genes, sources: np.ndarray, targets: np.ndarray, origin:
     into_input = genes.connections["target"] < genes.n_inputs
     if into_input.any():
         refuse(int(into_input.argmax()), "targets an input")
-    keys = targets * len(ids) + sources
+    keys = (2 * targets + genes.connections["recurrent"]) * len(ids) + sources
     not_rising = keys[1:] <= keys[:-1]
     if not_rising.any():
         index = int(not_rising.argmax()) + 1

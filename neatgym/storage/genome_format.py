@@ -9,7 +9,7 @@ from neatgym.common.schema import Schema
 from neatgym.config import Activation
 from neatgym.errors import InputError
 from neatgym.network.activations import ACTIVATIONS
-from neatgym.network.genes import CONNECTION, NO_REGION, NODE, Genes
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, Genes, in_order
 from neatgym.storage.genome_checks import FIXED_IDS_RULE, check_connections, check_nodes
 
 Id = Annotated[int, Field(ge=0, le=2_000_000_000)]  # leaves an int32 room for new ones
@@ -31,6 +31,7 @@ class _Connection(Schema):
     weight: Number
     enabled: bool = True
     innovation: Id | None = None
+    recurrent: bool = False
 
 
 class _Genome(Schema):
@@ -59,7 +60,7 @@ def genes_to_dict(genes: Genes, regions: tuple[str, ...]) -> dict[str, Any]:
         for (node_id, region, activation, bias), kind in zip(genes.nodes.tolist(), _kinds(genes))
     ]
     ids = genes.nodes["id"].tolist()
-    by_innovation = np.argsort(genes.connections["innovation"], kind="stable")
+    by_innovation = genes.connections[np.argsort(genes.connections["innovation"], kind="stable")]
     connections = [
         {
             "source": ids[source],
@@ -67,8 +68,9 @@ def genes_to_dict(genes: Genes, regions: tuple[str, ...]) -> dict[str, Any]:
             "weight": weight,
             "enabled": enabled,
             "innovation": innovation,
+            **({"recurrent": True} if recurrent else {}),
         }
-        for source, target, innovation, enabled, weight in genes.connections[by_innovation].tolist()
+        for source, target, innovation, enabled, recurrent, weight in by_innovation.tolist()
     ]
     return {"nodes": nodes, "connections": connections}
 
@@ -84,7 +86,7 @@ def genes_from_dict(data: object, origin: str) -> tuple[Genes, tuple[str, ...]]:
         The genome, and the names that its region numbers stand for.
 
     Raises:
-        InputError: If a key or value is wrong, or the genes are not a feed-forward network.
+        InputError: If a key or value is wrong, or ordinary connections form a cycle.
     """
     parsed = _Genome.parse(data, origin)
     nodes = sorted(parsed.nodes, key=lambda node: node.id)
@@ -146,6 +148,6 @@ def _connection_array(
         innovation = connection.innovation
         if innovation is None:
             innovation = first_unused + position
-        rows.append((source, target, innovation, connection.enabled, connection.weight))
-    array = np.array(rows, CONNECTION)
-    return array[np.lexsort((array["source"], array["target"]))]
+        flags = connection.enabled, connection.recurrent
+        rows.append((source, target, innovation, *flags, connection.weight))
+    return in_order(np.array(rows, CONNECTION))

@@ -10,7 +10,8 @@ A document has a JSON header under "population", and these arrays:
 - inputs (adaptive): float32 (rows, n_inputs), a sample of the networks' inputs.
 - species, member_of (classic): a row for each species, and each genome's row.
 - innovations, splits: int64 (n, 2). Each row has a pair of node ids, as target * 2**32 + source,
-  and the innovation number of their connection or the id of the node that splits it.
+  plus 2**31 if their connection is recurrent, and its innovation number or the id of the node that
+  splits it.
 """
 
 from typing import Annotated, NamedTuple
@@ -32,7 +33,14 @@ _STORED_NODE = np.dtype(
     [("id", "i4"), ("region", "i2"), ("activation", "i2"), ("bias", "f8")], align=True
 )
 _STORED_CONNECTION = np.dtype(
-    [("source", "i4"), ("target", "i4"), ("innovation", "i4"), ("enabled", "?"), ("weight", "f8")],
+    [
+        ("source", "i4"),
+        ("target", "i4"),
+        ("innovation", "i4"),
+        ("enabled", "?"),
+        ("recurrent", "?"),
+        ("weight", "f8"),
+    ],
     align=True,
 )
 _STORED_SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), ("record", "f8")])
@@ -138,10 +146,21 @@ class StoredPopulation(NamedTuple):
     best_fitness: float  # NaN if there is no best genome
 
 
+def _connections_from_links(links: np.ndarray) -> np.ndarray:
+    """In version 1, none is recurrent."""
+    connections = np.zeros(links.shape, _STORED_CONNECTION)
+    for name in ("source", "target", "innovation", "enabled", "weight"):
+        connections[name] = links[name]
+    return connections
+
+
 def population_to_v2(document: Document) -> Document:
     """Version 2 calls links connections, names the activations, and has two strategies."""
     arrays = {
-        name.replace("link", "connection"): array for name, array in document["arrays"].items()
+        name.replace("link", "connection"): (
+            _connections_from_links(array) if name.endswith("links") else array
+        )
+        for name, array in document["arrays"].items()
     }
     population = document["population"] | {"activations": list(_ACTIVATIONS_V1)}
     population["classic"] = {key: population.pop(key) for key in ("threshold", "next_species")}

@@ -142,9 +142,10 @@ def _merge_connections(
             elif not connection.enabled:
                 connection.enabled = random(child.rng) < settings.revive
 
-        # The connections that `a` has enabled form no cycle, and no cycle passes an input.
+        # The connections that `a` has enabled form no cycle, and no cycle passes an input
+        # or a recurrent connection.
         cycle_free = (in_a and gene_a.enabled) or connection.source < child.n_inputs
-        if connection.enabled and not cycle_free:
+        if connection.enabled and not (cycle_free or connection.recurrent):
             connection.enabled = False
             pending[n_pending] = n_connections
             n_pending += 1

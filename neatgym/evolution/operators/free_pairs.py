@@ -3,6 +3,7 @@
 from neatgym.evolution.operators.genome_buffer import (
     CONNECTIONS,
     NOT_FOUND,
+    PREVIOUS,
     GenomeBuffer,
     find_enabled,
     mark_ancestors,
@@ -43,7 +44,7 @@ def free_pair(
 
     Args:
         genome: After `update_index`.
-        sources: The half-open range of nodes that the source may come from.
+        sources: The half-open range that the source may come from, as `genome_buffer` counts it.
         targets: Likewise for the target.
         regions: From `MutationParams`.
         same_region: Both ends must be in one region.
@@ -69,11 +70,11 @@ def free_pair(
             high = targets_end
         ancestors_marked = False
         for target in range(low, high):
-            if same_region and not _in_same_region(genome, regions, source, target):
+            if same_region and not _in_same_region(genome, regions, source % PREVIOUS, target):
                 continue
             if find_enabled(genome.connections, n_connections, source, target) != NOT_FOUND:
                 continue
-            if source >= genome.n_inputs:
+            if genome.n_inputs <= source < PREVIOUS:
                 if not ancestors_marked:
                     mark_ancestors(genome, source)
                     ancestors_marked = True

@@ -1,9 +1,12 @@
-"""A genome while it is being bred, and the edits that keep its genes in order."""
+"""A genome while it is being bred, and the edits that keep its genes in order.
+
+Here a connection's source is a node's index, plus PREVIOUS if the connection is recurrent.
+"""
 
 from typing import NamedTuple
 
 from neatgym.native.jit import helper
-from neatgym.native.pointers import Pointer
+from neatgym.native.pointers import Pointer, Record
 from neatgym.network.genes import UNNUMBERED
 from neatgym.network.program import index_incoming
 
@@ -12,6 +15,7 @@ NODES = 0
 CONNECTIONS = 1
 
 NOT_FOUND = -1  # in place of an index
+PREVIOUS = 1 << 32
 _MAX_WEIGHT = 1e30  # removing nodes multiplies weights, and the products must fit a float32
 
 
@@ -30,6 +34,11 @@ class GenomeBuffer(NamedTuple):
 
 
 @helper
+def source_of(connection: Record) -> int:
+    return connection.source + PREVIOUS * connection.recurrent
+
+
+@helper
 def search_sorted(connections: Pointer, n_connections: int, source: int, target: int) -> int:
     """The index at which the connection between two nodes is, or would be inserted."""
     low = 0
@@ -38,7 +47,7 @@ def search_sorted(connections: Pointer, n_connections: int, source: int, target:
         middle = (low + high) >> 1
         connection = connections[middle]
         if connection.target < target or (
-            connection.target == target and connection.source < source
+            connection.target == target and source_of(connection) < source
         ):
             low = middle + 1
         else:
@@ -52,7 +61,7 @@ def find_enabled(connections: Pointer, n_connections: int, source: int, target: 
     index = search_sorted(connections, n_connections, source, target)
     if index < n_connections:
         connection = connections[index]
-        if connection.source == source and connection.target == target and connection.enabled:
+        if source_of(connection) == source and connection.target == target and connection.enabled:
             return index
     return NOT_FOUND
 
@@ -65,11 +74,13 @@ def connect(connections: Pointer, count: Pointer, source: int, target: int, weig
     """
     index = search_sorted(connections, count[CONNECTIONS], source, target)
     connection = connections[index]
-    if index == count[CONNECTIONS] or connection.source != source or connection.target != target:
+    is_last = index == count[CONNECTIONS]
+    if is_last or source_of(connection) != source or connection.target != target:
         for moved in range(count[CONNECTIONS], index, -1):
             connections[moved] = connections[moved - 1]
         count[CONNECTIONS] += 1
-        connection.source = source
+        connection.source = source % PREVIOUS
+        connection.recurrent = source >= PREVIOUS
         connection.target = target
         connection.innovation = UNNUMBERED
         connection.enabled = False
@@ -108,7 +119,7 @@ def update_index(genome: GenomeBuffer) -> None:
 
 @helper
 def mark_ancestors(genome: GenomeBuffer, node: int) -> None:
-    """Set `marks` to 1 for a node and all that feed it, and to 0 for the others.
+    """Set `marks` to 1 for a node and all that feed it within a step, and to 0 for the others.
 
     A connection from `node` to a marked node would close a cycle. The marks of inputs are not
     kept up, since nothing connects to an input.
@@ -126,8 +137,9 @@ def mark_ancestors(genome: GenomeBuffer, node: int) -> None:
         depth -= 1
         target = stack[depth]
         for index in range(incoming_start[target], incoming_start[target + 1]):
-            source = connections[index].source
-            if connections[index].enabled and source >= genome.n_inputs and not marks[source]:
+            source = source_of(connections[index])
+            is_computed = genome.n_inputs <= source < PREVIOUS
+            if connections[index].enabled and is_computed and not marks[source]:
                 marks[source] = 1
                 stack[depth] = source
                 depth += 1

@@ -10,6 +10,7 @@ from neatgym.network.genes import Genes
 
 PAST_THE_END = 2**63 - 1  # sorts after every key and every node id
 ID_BITS = 32  # that each node id takes in a key
+RECURRENT_BIT = 31  # of a key; no id reaches it
 
 
 class GenomeView(NamedTuple):
@@ -34,7 +35,8 @@ def genome_at(genes: Genes, index: int) -> GenomeView:
 @helper
 def connection_key(nodes: Pointer, connection: Record) -> int:
     """The ids of a connection's ends as one number, which rises along a genome's connections."""
-    return (np.int64(nodes[connection.target].id) << ID_BITS) | nodes[connection.source].id
+    source = (np.int64(connection.recurrent) << RECURRENT_BIT) | nodes[connection.source].id
+    return (np.int64(nodes[connection.target].id) << ID_BITS) | source
 
 
 @helper

@@ -13,6 +13,7 @@ from neatgym.evolution.operators.genome_buffer import (
     CONNECTIONS,
     NODES,
     NOT_FOUND,
+    PREVIOUS,
     GenomeBuffer,
     connect,
     count_enabled,
@@ -21,6 +22,7 @@ from neatgym.evolution.operators.genome_buffer import (
     mark_ancestors,
     pick_enabled,
     search_sorted,
+    source_of,
     update_index,
 )
 from neatgym.evolution.operators.genome_view import connection_key
@@ -31,6 +33,7 @@ from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import NO_REGION
 
 _N_ACTIVATIONS = len(ACTIVATIONS)
+_RECURRENT_SHARE = 0.5  # of new connections, if they may be recurrent
 _EPSILON = 1e-9  # keeps 1 / weight finite
 
 
@@ -71,7 +74,8 @@ def shift_biases(genome: GenomeBuffer, settings: Record, step_scale: float, focu
 def add_connection(genome: GenomeBuffer, settings: Record, regions: Pointer) -> None:
     """Connect two unconnected nodes with a random weight, preferably within one region."""
     update_index(genome)
-    sources = (0, genome.count[NODES])
+    first = PREVIOUS if settings.recurrent and random(genome.rng) < _RECURRENT_SHARE else 0
+    sources = (first, first + genome.count[NODES])
     targets = (genome.n_inputs, genome.count[NODES])
     same_region = settings.n_regions > 0 and random(genome.rng) < settings.region_locality
     source, target = free_pair(genome, sources, targets, regions, same_region)
@@ -156,7 +160,7 @@ def add_node(genome: GenomeBuffer, settings: Record, regions: Pointer, splits: P
             connection.target += 1
 
     # Read the split gene first: `connect` moves the genes that `split` points into.
-    source = np.int64(split.source)
+    source = source_of(split)
     target = np.int64(split.target)
     weight = split.weight
     connect(connections, count, source, node, 1.0)
@@ -165,7 +169,10 @@ def add_node(genome: GenomeBuffer, settings: Record, regions: Pointer, splits: P
 
 @helper
 def remove_node(genome: GenomeBuffer) -> None:
-    """Remove a hidden node, and bypass each path through it with the product of its weights."""
+    """Remove a hidden node, and bypass each path through it with the product of its weights.
+
+    What read its value of the previous step is not connected again.
+    """
     connections = genome.connections
     count = genome.count
     if count[NODES] == genome.n_fixed:
@@ -183,7 +190,7 @@ def remove_node(genome: GenomeBuffer) -> None:
             incoming = connections[search_sorted(connections, count[CONNECTIONS], 0, node) + offset]
             if incoming.enabled:
                 weight = incoming.weight * outgoing_weight
-                connect(connections, count, np.int64(incoming.source), target, weight)
+                connect(connections, count, source_of(incoming), target, weight)
     for other in range(count[NODES]):
         genome.marks[other] = 1
     genome.marks[node] = 0
@@ -207,12 +214,13 @@ def rewire(genome: GenomeBuffer, regions: Pointer) -> None:
     full_target = np.int64(NOT_FOUND)  # has no free source, so its other connections are skipped
     for attempt in range(2 * n_connections):
         index = (first + attempt) % n_connections
-        source = np.int64(connections[index].source)
+        source = source_of(connections[index])
         target = np.int64(connections[index].target)
         move_source = sources_first if attempt < n_connections else not sources_first
         if not connections[index].enabled or (move_source and target == full_target):
             continue
-        sources = (0, n_nodes) if move_source else (source, source + 1)
+        lowest = source - source % PREVIOUS
+        sources = (lowest, lowest + n_nodes) if move_source else (source, source + 1)
         targets = (target, target + 1) if move_source else (genome.n_inputs, n_nodes)
         new_source, new_target = free_pair(genome, sources, targets, regions, False)
         if new_source != NOT_FOUND:
@@ -227,13 +235,20 @@ def rewire(genome: GenomeBuffer, regions: Pointer) -> None:
 
 
 @helper
-def change_activation(genome: GenomeBuffer) -> None:
-    """Give a hidden node one of the other activation functions."""
+def change_activation(genome: GenomeBuffer, settings: Record) -> None:
+    """Give a hidden node another of the activation functions that the settings allow."""
     n_hidden = genome.count[NODES] - genome.n_fixed
-    if n_hidden:
-        node = genome.nodes[genome.n_fixed + random_index(genome.rng, n_hidden)]
-        offset = 1 + random_index(genome.rng, _N_ACTIVATIONS - 1)
-        node.activation = (node.activation + offset) % _N_ACTIVATIONS
+    if not n_hidden:
+        return
+    node = genome.nodes[genome.n_fixed + random_index(genome.rng, n_hidden)]
+    others = settings.activation_bits & ~(1 << node.activation)
+    n_others = 0
+    for activation in range(_N_ACTIVATIONS):
+        n_others += (others >> activation) & 1
+    to_pass = 1 + random_index(genome.rng, n_others) if n_others else 0
+    while to_pass:
+        node.activation = (node.activation + 1) % _N_ACTIVATIONS
+        to_pass -= (others >> node.activation) & 1
 
 
 @helper
@@ -249,7 +264,7 @@ def toggle_connection(genome: GenomeBuffer) -> None:
             allowed = n_enabled > 1
         else:
             mark_ancestors(genome, np.int64(connection.source))
-            allowed = not genome.marks[connection.target]
+            allowed = connection.recurrent or not genome.marks[connection.target]
         if allowed:
             connection.enabled = not connection.enabled
             return
@@ -278,6 +293,6 @@ def mutate(genome: GenomeBuffer, settings: Record, regions: Pointer, splits: Poi
     if random(rng) < settings.rewire:
         rewire(genome, regions)
     if random(rng) < settings.change_activation:
-        change_activation(genome)
+        change_activation(genome, settings)
     if random(rng) < settings.toggle_connection:
         toggle_connection(genome)

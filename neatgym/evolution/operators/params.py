@@ -18,12 +18,14 @@ class MutationParams(NamedTuple):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        hidden = config.network.hidden_activation
+        network = config.network
         values = {
             **config.mutation.model_dump(),
             **config.crossover.model_dump(exclude={"unmatched"}),
             "unmatched_from_both": config.crossover.unmatched == "random",
-            "hidden_activation": ACTIVATIONS.index("tanh" if hidden == "auto" else hidden),
+            "hidden_activation": ACTIVATIONS.index(network.new_activations(("tanh",))[0]),
+            "activation_bits": sum({1 << ACTIVATIONS.index(name) for name in network.activations}),
+            "recurrent": network.recurrent,
             "n_regions": len(config.regions),
             "modular": any(region.inputs or region.outputs for region in config.regions),
         }

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from neatgym.config import Config
+from neatgym.config import Activation, Config
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.regions import region_ends
 from neatgym.network.activations import ACTIVATIONS
-from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes, in_order
 
 _MAX_FAN = 32  # connections into, and out of, a new node
-_MIXED_ACTIVATIONS = ("gaussian", "tanh")  # new nodes take these in turn: bands and thresholds
+# New nodes take these in turn: bands and thresholds.
+_MIXED_ACTIVATIONS: tuple[Activation, ...] = ("gaussian", "tanh")
 _INPUT_GAINS = 0.65, 2.0  # a new node's weights are log-uniform in size, between these
 _BIAS_SCALE = 0.35  # 0 usually means something, so biases start with smaller steps
 _FROM_HIDDEN_SCALE = 1.8  # a hidden node's value varies less than an input
@@ -104,8 +105,7 @@ def with_new_nodes(
         new["enabled"] = True
         new["innovation"] = UNNUMBERED
         parts.append(new)
-    connections = np.concatenate(parts, dtype=CONNECTION)
-    connections = connections[np.lexsort((connections["source"], connections["target"]))]
+    connections = in_order(np.concatenate(parts, dtype=CONNECTION))
     all_nodes = np.concatenate((genes.nodes, nodes), dtype=NODE)
     grown = Genes.repeat(all_nodes, connections, genes.n_inputs, genes.n_outputs)
     randomise_nodes(grown, first, rng)
@@ -116,9 +116,8 @@ def with_new_nodes(
 def _activation(config: Config, region: int, number: int) -> str:
     if region != NO_REGION:
         return config.regions[region].activation
-    if config.network.hidden_activation == "auto":
-        return _MIXED_ACTIVATIONS[number % len(_MIXED_ACTIVATIONS)]
-    return config.network.hidden_activation
+    activations = config.network.new_activations(_MIXED_ACTIVATIONS)
+    return activations[number % len(activations)]
 
 
 def with_region_cleared(genes: Genes, region: int) -> Genes:

@@ -27,7 +27,9 @@ def _rows(genome: neat.DefaultGenome, config: neat.Config) -> tuple[list[tuple],
         nodes[target] = (target, NO_REGION, activation, gain * bias)
         links += [(target, index_of[source], gain * response * value) for source, value in sources]
     links.sort()
-    return nodes, [(source, target, UNNUMBERED, True, weight) for target, source, weight in links]
+    return nodes, [
+        (source, target, UNNUMBERED, True, False, weight) for target, source, weight in links
+    ]
 
 
 def as_networks(genomes: Sequence[neat.DefaultGenome], config: neat.Config) -> Networks:
