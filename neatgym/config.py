@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 import tomli_w
 from pydantic import (
@@ -19,19 +19,14 @@ from neatgym.common.files import read_text
 from neatgym.common.schema import Schema
 from neatgym.errors import InputError
 
-Activation = Literal[
+# A node gene holds an index into these, so a new one goes at the end.
+_DefaultActivation = Literal[
     "sigmoid", "tanh", "relu", "leaky_relu", "step", "gaussian", "linear", "softplus"
 ]
-DEFAULT_ACTIVATIONS: tuple[Activation, ...] = (
-    "sigmoid",
-    "tanh",
-    "relu",
-    "leaky_relu",
-    "step",
-    "gaussian",
-    "linear",
-    "softplus",
-)
+Activation = Literal[
+    _DefaultActivation, "sin", "abs", "clamped", "elu", "exp", "log", "inv", "square", "cube"
+]
+DEFAULT_ACTIVATIONS: tuple[Activation, ...] = get_args(_DefaultActivation)
 Chance = Annotated[float, Field(ge=0, le=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=1e6)]

@@ -1,12 +1,14 @@
 """One genome, as users read and handle it."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neatgym.common.formatting import counted
 from neatgym.config import Config, Settings, as_config
 from neatgym.errors import InputError, whole_number
 from neatgym.evolution.breeding import asexual_plan, breed
@@ -15,6 +17,7 @@ from neatgym.evolution.operators.params import MutationParams
 from neatgym.evolution.regions import fixed_node_regions
 from neatgym.network.genes import NO_REGION, Genes
 from neatgym.network.networks import Networks
+from neatgym.storage.genome_file import StoredGenome, read_genome, write_genome
 from neatgym.storage.genome_format import genes_from_dict, genes_to_dict
 
 
@@ -43,7 +46,7 @@ class Connection(NamedTuple):
 
 
 class Genome:
-    """An immutable copy of one genome. Get one from a `Population`, a policy or `from_dict`.
+    """An immutable copy of one genome, from a `Population`, a policy, `load` or `from_dict`.
 
     Two genomes are equal if all their genes are, and a genome can be a key of a dict.
 
@@ -52,11 +55,21 @@ class Genome:
         regions: The names that the genes' region numbers stand for.
         n_inputs: Its number of inputs.
         n_outputs: Its number of outputs.
+        input_names: What drawings, equations and exports call its inputs; empty until `named`.
+        output_names: Likewise.
     """
 
-    def __init__(self, genes: Genes, regions: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        genes: Genes,
+        regions: tuple[str, ...],
+        input_names: tuple[str, ...] = (),
+        output_names: tuple[str, ...] = (),
+    ) -> None:
         self.genes = genes
         self.regions = regions
+        self.input_names = input_names
+        self.output_names = output_names
         self.n_inputs = genes.n_inputs
         self.n_outputs = genes.n_outputs
 
@@ -83,6 +96,42 @@ class Genome:
             "recurrent" is left out where it is false.
         """
         return genes_to_dict(self.genes, self.regions)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike) -> "Genome":
+        """Read a file that `save` wrote.
+
+        Raises:
+            InputError: The file is missing or damaged, or of a newer release.
+        """
+        stored = read_genome(path)
+        try:
+            return cls(stored.genes, stored.regions).named(stored.input_names, stored.output_names)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write one JSON file with all its genes and its names.
+
+        Raises:
+            InputError: `path` is read-only, source code, or one of a run's own files.
+        """
+        stored = StoredGenome(self.genes, self.regions, self.input_names, self.output_names)
+        write_genome(path, stored)
+
+    def named(self, inputs: Iterable[str] = (), outputs: Iterable[str] = ()) -> "Genome":
+        """The same genes, with names for drawings, equations and exports.
+
+        Args:
+            inputs: One for each input, such as a table's columns, or none.
+            outputs: One for each output, or none.
+
+        Raises:
+            InputError: If they are not texts, or not as many.
+        """
+        input_names = _names(inputs, self.n_inputs, "input")
+        output_names = _names(outputs, self.n_outputs, "output")
+        return Genome(self.genes, self.regions, input_names, output_names)
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
@@ -165,7 +214,8 @@ class Genome:
         plan = asexual_plan(np.zeros(1, np.int64), rng)
         params = MutationParams.from_config(settings)
         child = breed(genes, plan, params, InnovationTracker.from_genome(genes))
-        return Genome(child, region_names(settings) or self.regions)
+        regions = region_names(settings) or self.regions
+        return Genome(child, regions, self.input_names, self.output_names)
 
     def genes_under(self, config: Config) -> Genes:
         """Copy the genes, for use under other settings.
@@ -202,7 +252,9 @@ class Genome:
         """A genome with the same outputs, bit for bit, without the genes that it does not use."""
         used = np.arange(len(self.genes.nodes)) < self.n_inputs
         used[[unit.node for unit in self.network.units(0)]] = True
-        return Genome(self.genes.with_nodes(used), self.regions)
+        return Genome(
+            self.genes.with_nodes(used), self.regions, self.input_names, self.output_names
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Genome) and self.to_dict() == other.to_dict()
@@ -216,6 +268,17 @@ class Genome:
             f"<Genome: {self.n_inputs} inputs, {hidden} hidden, "
             f"{self.n_outputs} outputs, {connections} connections>"
         )
+
+
+def _names(given: Iterable[str], count: int, role: str) -> tuple[str, ...]:
+    names = (given,) if isinstance(given, str) else tuple(given)
+    if not all(isinstance(name, str) and name for name in names):
+        raise InputError(f"Each name of an {role} must be a text that is not empty.")
+    if names and len(names) != count:
+        raise InputError(
+            f"The genome has {counted(count, role)}, but {counted(len(names), 'name')}."
+        )
+    return tuple(map(str, names))
 
 
 def fold_constant_nodes(genome: Genome) -> Genome:

@@ -165,7 +165,7 @@ def test_a_truncated_checkpoint_is_refused(cli, cartpole_run):
     ("damage", "cause"),
     [
         (lambda a: a["connections"]["source"].__setitem__(0, 10**6), "out of range"),
-        (lambda a: a["nodes"]["activation"].__setitem__(2, 8), "out of range"),
+        (lambda a: a["nodes"]["activation"].__setitem__(2, 17), "out of range"),
         (lambda a: a["connection_start"].__setitem__(3, 10**9), "do not add up"),
         (lambda a: a["member_of"].__setitem__(0, -4), "species"),
         (lambda a: a.update(connections=a["connections"]["weight"]), "wrong shape or type"),
