@@ -72,7 +72,7 @@ def act_arguments(networks: Networks, batch: int, masked: bool) -> ActArguments:
     """All zero. A block that is not needed has no columns."""
     widths = (
         networks.n_inputs,
-        getattr(networks, "n_memory", 0),
+        networks.n_memory,
         networks.n_outputs if masked else 0,
     )
     x = np.zeros(batch * sum(widths), np.float32)
@@ -108,12 +108,12 @@ def workspace(table: np.ndarray, networks: Networks) -> np.ndarray:
     """
     table_rows = math.ceil(len(table) / ROW)
     code_rows = math.ceil(len(networks.code) / ROW)
-    n_value_rows = networks.n_rows + getattr(networks, "n_memory", 0)
+    n_value_rows = networks.n_rows + networks.n_memory
     first_code_row = table_rows + n_value_rows + int(table[_N_HEADS])
     memory = rows(first_code_row + code_rows).ravel()
     memory[: len(table)] = table
     memory[_N_VALUE_ROWS] = n_value_rows
-    memory[_N_MEMORY] = getattr(networks, "n_memory", 0)
+    memory[_N_MEMORY] = networks.n_memory
     code = memory[first_code_row * ROW :].view(np.int32)
     code[: len(networks.code)] = networks.code
     return memory

@@ -170,7 +170,8 @@ class Engine(Protocol):
     ) -> np.ndarray:
         """Flat observations (steps, n_inputs) from an episode on each seed.
 
-        Network i plays seed i. Without agents, actions are random.
+        Each episode's are together and in order. Network i plays seed i. Without agents, actions
+        are random.
         """
 
     def rollout(self, agents: Agents, seeds: np.ndarray, options: RolloutOptions) -> Episodes:

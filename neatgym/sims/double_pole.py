@@ -1,10 +1,11 @@
-"""Two poles on one cart, with velocities (Wieland, 1991), as in the NEAT paper.
+"""Two poles on one cart (Wieland, 1991), with and without velocities, as in the NEAT paper.
 
 The state is the cart's position and velocity, then each pole's angle and angular velocity (spin).
 Every episode starts the same way. The reward is 1 until the cart leaves the track or a pole
 passes 36 degrees.
 """
 
+import dataclasses
 import math
 
 import numpy as np
@@ -29,11 +30,17 @@ INTEGRATION_STEP = 0.01  # an action lasts for two
 
 def reset(rng: Rng, params: Params) -> Floats:
     long_angle = params.start_degrees * (math.pi / 180)
-    return 0.0, 0.0, long_angle, 0.0, 0.0, 0.0
+    long_spin = params.start_spin * (math.pi / 180)
+    return params.start_x, params.start_velocity, long_angle, long_spin, 0.0, 0.0
 
 
 def observe(state: Floats, params: Params) -> Floats:
     return state
+
+
+def observe_positions(state: Floats, params: Params) -> Floats:
+    x, _, long_angle, _, short_angle, _ = state
+    return x, long_angle, short_angle
 
 
 def pole_effects(mass: float, half_length: float, angle: float, spin: float) -> Floats:
@@ -107,6 +114,13 @@ SIM = BuiltinSim(
     state_size=6,
     observation_space=box([2 * MAX_X, math.inf, 4 * MAX_ANGLE, math.inf, 4 * MAX_ANGLE, math.inf]),
     action_space=box([MAX_FORCE]),
-    params={"start_degrees": 1.0},
+    params={"start_degrees": 1.0, "start_spin": 0.0, "start_x": 0.0, "start_velocity": 0.0},
     render=render,
+)
+NO_VELOCITY = dataclasses.replace(
+    SIM,
+    id="DoublePoleNoVelocity",
+    observe=observe_positions,
+    observation_space=box(SIM.observation_space.high[::2]),
+    params={**SIM.params, "start_degrees": 4.0},
 )

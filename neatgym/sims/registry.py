@@ -85,6 +85,12 @@ TASKS = (
         "neatgym/DoublePole-v0", "double_pole:SIM", max_episode_steps=100_000, threshold=100_000.0
     ),
     BuiltinTask(
+        "neatgym/DoublePoleNoVelocity-v0",
+        "double_pole:NO_VELOCITY",
+        max_episode_steps=100_000,
+        threshold=100_000.0,
+    ),
+    BuiltinTask(
         "neatgym/MultiPendulum-v0", "multi_pendulum:SIM", max_episode_steps=200, threshold=-800.0
     ),
 )

@@ -164,6 +164,19 @@ def test_the_double_pole_follows_lagrange():
         assert fallen == (not reward) == (np.abs(seen[[2, 4]]).max() > math.radians(36))
 
 
+def test_the_double_pole_without_velocities_shows_the_positions_of_the_same_poles():
+    start = {"start_x": 0.5, "start_velocity": -0.25, "start_spin": 3}
+    full = gym.make("neatgym/DoublePole-v0", start_degrees=4, **start)
+    hidden = gym.make("neatgym/DoublePoleNoVelocity-v0", **start)
+    assert full.reset()[0] == pytest.approx([0.5, -0.25, math.radians(4), math.radians(3), 0, 0])
+    hidden.reset()
+    for force in np.random.default_rng(0).uniform(-10, 10, (20, 1)).astype(np.float32):
+        state, *outcome = full.step(force)
+        seen, *same = hidden.step(force)
+        assert seen == pytest.approx(state[::2], abs=1e-5) and same == outcome
+        assert hidden.unwrapped.state == pytest.approx(state, abs=1e-4)
+
+
 def test_the_multi_pendulum_is_four_of_gymnasiums():
     env = gym.make("neatgym/MultiPendulum-v0").unwrapped
     real = gym.make("Pendulum-v1").unwrapped

@@ -13,7 +13,7 @@ from neatgym.compiler.translator.stops import NotCompilable
 from neatgym.environment.environment import Environment
 from neatgym.environment.transfer import TransferError
 from neatgym.rollout.compiled.engine import CompiledEngine
-from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
+from neatgym.rollout.engine import Agents, Behaviour, Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium.dispatcher import Dispatcher, JobList
 from neatgym.rollout.gymnasium.runner import EnvRunner
 from neatgym.rollout.gymnasium.worker import Task
@@ -31,9 +31,11 @@ class _Batch(NamedTuple):
     agents: Agents
     seeds: np.ndarray
     max_steps: int
+    behaviour: Behaviour | None
 
     def play(self, engine: CompiledEngine) -> Episodes:
-        return engine.rollout(self.agents, self.seeds[:, None], RolloutOptions(self.max_steps))
+        options = RolloutOptions(self.max_steps, behaviour=self.behaviour)
+        return engine.rollout(self.agents, self.seeds[:, None], options)
 
 
 class _Sample(NamedTuple):
@@ -88,9 +90,8 @@ class ClusterRollouts:
             return np.arange(jobs.start * each, min(jobs.stop * each, grid.size))
 
         def batch(chosen: np.ndarray) -> _Batch:
-            return _Batch(
-                agents.take(chosen // grid.shape[1]), grid.flat[chosen], options.max_steps
-            )
+            players = agents.take(chosen // grid.shape[1])
+            return _Batch(players, grid.flat[chosen], options.max_steps, options.behaviour)
 
         if self._sample is None:
             few = batch(np.arange(min(_SAMPLE_EPISODES, grid.size)))
@@ -101,8 +102,8 @@ class ClusterRollouts:
             return functools.partial(play, batch=batch(cells(jobs)))
 
         def store(jobs: range, played: Episodes) -> None:
-            episodes.returns.flat[cells(jobs)] = played.returns
-            episodes.lengths.flat[cells(jobs)] = played.lengths
+            nonlocal episodes
+            episodes = episodes.filled(np.divmod(cells(jobs), grid.shape[1]), played)
 
         def describe(job: int) -> str:
             return f"compiled episodes from seed {grid.flat[job * each]} on"

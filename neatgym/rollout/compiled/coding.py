@@ -92,12 +92,18 @@ def _observe(space: Object, observation: Object, numbers: np.ndarray, first: int
 def step(
     env: Object, numbers: np.ndarray, action_space: Space, observation_space: Space, first: int
 ) -> None:
-    """The observation goes to `numbers[first:]`, unless the episode has ended."""
+    """The observation goes to `numbers[first:]`. A last one that does not fit is all NaN."""
     observation, reward, terminated, truncated, _ = env.step(
         _action(action_space, numbers, FIRST_HEAD)
     )
     numbers[REWARD] = float(reward)
     has_ended = bool(terminated) or bool(truncated)
     numbers[ENDED] = has_ended
-    if not has_ended:
+    try:
+        if observation is None:
+            raise TypeError
         _observe(observation_space, observation, numbers, first)
+    except Exception:
+        if not has_ended:
+            raise
+        numbers[first:] = np.nan

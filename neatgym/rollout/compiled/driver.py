@@ -19,8 +19,8 @@ from neatgym.compiler.fusion import OBSERVATION, REWARD, STREAM, TERMINATED
 from neatgym.native.jit import helper, inlined, kernel
 from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, nonzero_lanes
 from neatgym.native.pointers import Pointer, call_address, fetch_add, pointer, viewed
-from neatgym.network.control import decode_outputs, scale_inputs
-from neatgym.network.forward import forward
+from neatgym.network.control import decode_outputs, mask_outputs, scale_inputs
+from neatgym.network.forward import forward, remember
 
 # The rows of a thread's int64 lane table, as offsets. Each lane has a column in the first four.
 _JOB = 0 * ROW
@@ -42,6 +42,7 @@ class World(NamedTuple):
     n_rows: int
     width: int = LANES  # lanes in use at once, a multiple of VECTOR
     has_float64_rewards: bool = False  # they take its last two rows, and not REWARD
+    mask_row: int = 0  # the first of the rows that flag legal actions; 0 if all are legal
 
 
 class Work(NamedTuple):
@@ -49,6 +50,7 @@ class Work(NamedTuple):
 
     code: np.ndarray  # Networks.code
     program_start: np.ndarray  # Networks.start
+    n_memory: int  # Networks.n_memory
     table: np.ndarray  # from `control_table`
     world: World
     which_start: np.ndarray  # int64 (networks, episodes): a row of `world.starts`
@@ -57,6 +59,8 @@ class Work(NamedTuple):
     lengths: np.ndarray  # int64 (jobs,), filled in
     seen: np.ndarray  # float32 (jobs, limit, n_inputs), filled with observations; or empty
     limit: int  # the most steps in an episode
+    last: np.ndarray  # float32 (jobs, n), filled with n rows of the world as each episode ends
+    last_row: int  # the first of those
 
 
 @inlined
@@ -74,7 +78,14 @@ def _truncated_lanes(lane_table: Pointer, live: np.uint64, latest_start: int) ->
 
 
 @helper
-def _compact_lanes(state: Pointer, lane_table: Pointer, n_rows: int, live: np.uint64) -> int:
+def _compact_lanes(
+    state: Pointer,
+    n_rows: int,
+    memory: Pointer,
+    n_memory: int,
+    lane_table: Pointer,
+    live: np.uint64,
+) -> int:
     """Move the live lanes to the front, in order, and return their number."""
     count = 0
     while live:
@@ -83,6 +94,8 @@ def _compact_lanes(state: Pointer, lane_table: Pointer, n_rows: int, live: np.ui
         if lane != count:
             for row in range(0, n_rows * ROW, ROW):
                 state[row + count] = state[row + lane]
+            for row in range(0, n_memory * ROW, ROW):
+                memory[row + count] = memory[row + lane]
             for row in range(0, _BATCH_START, ROW):
                 lane_table[row + count] = lane_table[row + lane]
         count += 1
@@ -129,7 +142,7 @@ def drive(
         work: The jobs, and the arrays for their results.
         params: float32, for the environment's function.
         world_rows: Scratch from `lanes.rows`, with the environment's rows.
-        value_rows: Scratch from `lanes.rows`, with a row for each node of the largest network.
+        value_rows: Scratch from `lanes.rows`, with the networks' `n_rows + n_memory` rows.
         lane_rows: Scratch for the lane table: int64 (LANE_TABLE_ROWS * ROW,).
 
     Returns:
@@ -147,6 +160,10 @@ def drive(
     refill = width // VECTOR
     state = viewed(world + STREAM * ROW, np.uint32)  # the rows that last from step to step
     actions = world + (STREAM + n_state_rows) * ROW
+    n_memory = work.n_memory
+    memory = values + n_memory * ROW
+    masks = world + work.world.mask_row * ROW
+    n_last = work.last.shape[1]
     terminated = world + TERMINATED * ROW
     float64_rewards = viewed(world + (work.world.n_rows - 2) * ROW, np.float64)
 
@@ -162,7 +179,7 @@ def drive(
     while True:
         # Replace finished lanes with new jobs.
         if n_finished >= refill or not live:
-            count = _compact_lanes(state, lane_table, n_state_rows, live)
+            count = _compact_lanes(state, n_state_rows, memory, n_memory, lane_table, live)
             while jobs_left and count < width:
                 if job == claimed_end:
                     job = fetch_add(queue, refill)
@@ -173,6 +190,8 @@ def drive(
                 start = pointer(work.world.starts) + pointer(work.which_start)[job] * n_state_rows
                 for row in range(n_state_rows):
                     state[row * ROW + count] = start[row]
+                for row in range(n_memory):
+                    memory[row * ROW + count] = 0.0
                 lane_table[_JOB + count] = job
                 lane_table[_PROGRAM + count] = work.program_start[network]
                 lane_table[_FIRST_STEP + count] = step
@@ -195,6 +214,11 @@ def drive(
             lane = lane_table[_BATCH_START + batch]
             batch_size = lane_table[_BATCH_START + batch + 1] - lane
             forward(code + lane_table[_PROGRAM + lane], values + lane, batch_size)
+        if n_memory:
+            remember(values, n_memory, count)
+        if work.world.mask_row:
+            for lane in range(count):
+                mask_outputs(table, values + lane, masks + lane, ROW)
         decode_outputs(table, values, actions, count)
         if not call_address(work.world.advance, (world, pointer(params), count, 0)):
             return -1
@@ -219,3 +243,6 @@ def drive(
             column = lane_table + ended_lane
             pointer(work.returns)[column[_JOB]] = viewed(column, np.float64)[_RETURN]
             pointer(work.lengths)[column[_JOB]] = given_up or step - column[_FIRST_STEP]
+            last = pointer(work.last) + column[_JOB] * n_last
+            for row in range(n_last):
+                last[row] = world[(work.last_row + row) * ROW + ended_lane]

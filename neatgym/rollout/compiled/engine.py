@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from neatgym.compiler.fusion import OBSERVATION
 from neatgym.compiler.lanes import CompiledCodeError
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import RunError
@@ -81,9 +82,12 @@ class CompiledEngine(ABC):
         episodes = Episodes.empty(len(networks), seeds.shape[-1])
         distinct, which = np.unique(seeds, return_inverse=True)
         queue = np.zeros(2, np.int64)
+        n_jobs = episodes.returns.size
+        last = np.zeros((n_jobs, networks.n_inputs if options.behaviour else 0), np.float32)
         work = Work(
             networks.code,
             networks.start,
+            networks.n_memory,
             agents.preprocessor.table,
             self._world(distinct, agents.preprocessor),
             seed_grid(which.reshape(seeds.shape), len(networks)).copy(),
@@ -92,8 +96,10 @@ class CompiledEngine(ABC):
             episodes.lengths.ravel(),
             seen,
             options.max_steps,
+            last,
+            OBSERVATION,
         )
-        n_jobs = episodes.returns.size
+        n_value_rows = networks.n_rows + networks.n_memory
         done = 0
         while done < n_jobs and (seconds := options.seconds_left()) > 0:
             job_work = options.max_steps * (self.words_a_step + len(networks.code) / len(networks))
@@ -102,12 +108,14 @@ class CompiledEngine(ABC):
             count = min(count, n_jobs - done)
             queue[:] = done, done + count
             started = time.perf_counter()
-            self._drive_on_threads(work, networks.n_rows, count, job_work > _WORK_A_CALL)
+            self._drive_on_threads(work, n_value_rows, count, job_work > _WORK_A_CALL)
             self._finish(work, slice(done, done + count), time.perf_counter() - started)
             done += count
             options.on_progress(done, n_jobs)
         self.live_steps += int(episodes.lengths.clip(0).sum())
-        return episodes
+        if options.behaviour is None:
+            return episodes
+        return episodes._replace(behaviours=last.reshape(*episodes.returns.shape, last.shape[1]))
 
     def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int, is_long: bool) -> None:
         """If one job may take long, this thread only waits, and so can be interrupted."""
@@ -147,9 +155,9 @@ class CompiledEngine(ABC):
         longs = np.zeros(2, np.int64)
         world = self._world(np.zeros(0, np.int64), None)
         jobs = np.zeros((1, 1), np.int64), longs, np.zeros(0), longs, NOTHING_SEEN, 0
-        self._drive_on_threads(
-            Work(words, longs, np.zeros(2, np.float32), world, *jobs), 1, 0, False
-        )
+        last = np.zeros((0, 0), np.float32)
+        work = Work(words, longs, 0, np.zeros(2, np.float32), world, *jobs, last, 0)
+        self._drive_on_threads(work, 1, 0, False)
 
     def stop_threads(self) -> None:
         if self._threads is not None:

@@ -139,16 +139,15 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
                 return 0
             continue
         rewards[lane] = numbers[REWARD]
-        if numbers[ENDED]:
-            terminated[lane] = 1
-            continue
         observation = numbers + (FIRST_HEAD + n_heads)
         is_finite = True
         for index in range(n_inputs):
             value = observation[index] - offsets[index]
             inputs[index * ROW + lane] = value
             is_finite &= abs(value) <= _LARGEST
-        if not is_finite:
+        if numbers[ENDED]:
+            terminated[lane] = 1
+        elif not is_finite:
             terminated[lane] = NOT_FINITE
     return words[_GOES_ON]
 

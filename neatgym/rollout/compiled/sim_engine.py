@@ -31,14 +31,16 @@ class SimEngine(CompiledEngine):
         lanes.reset(episode_keys(seeds))
         alive = np.ones(count, bool)
         observations = []
+        lengths = np.zeros(count, int)
         for actions in self._random_actions(seeds, options.max_steps):
-            observations.append(lanes.observation[:, :count].T[alive])
+            observations.append(lanes.observation[:, :count].T.copy())
+            lengths += alive
             lanes.action[:, :count] = actions
             lanes.step(count)
             alive &= lanes.terminated[:count] == 0
             if not alive.any():
                 break
-        return np.concatenate(observations)
+        return np.stack(observations, axis=1)[np.arange(len(observations)) < lengths[:, None]]
 
     def _random_actions(self, seeds: np.ndarray, steps: int) -> np.ndarray:
         """(steps, numbers of an action, episodes)."""

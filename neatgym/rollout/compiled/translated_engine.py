@@ -11,7 +11,7 @@ from neatgym.environment.environment import Environment
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import InputError, RunError
 from neatgym.native.lanes import VECTOR
-from neatgym.network.control import FIRST_NETWORK, act, workspace
+from neatgym.network.control import FIRST_NETWORK, act, act_arguments, workspace
 from neatgym.rollout.compiled import episodes
 from neatgym.rollout.compiled.driver import Work, World
 from neatgym.rollout.compiled.engine import WORK_A_SECOND, CompiledEngine
@@ -153,19 +153,19 @@ class TranslatedEngine(CompiledEngine):
                 played.lengths[row] = len(found)
             return played
         again = self._real.rollout(agents.take(rows), own_seeds[:, None], options)
-        played.returns[cells] = again.returns[:, 0]
-        played.lengths[cells] = again.lengths[:, 0]
         self._python_steps += again.steps
-        return played
+        return played.filled(cells, again)
 
     def compare(self, agent: Agents, seed: int, max_steps: int) -> int:
         preprocessor, network = agent
         memory = workspace(preprocessor.table, network)
+        arguments = act_arguments(network, 1, masked=False)
         heads = np.zeros(len(preprocessor.decoder.heads), np.float32)
         offset = 0 if preprocessor.encoder.offset is None else preprocessor.encoder.offset
 
         def choose(observation: np.ndarray) -> np.ndarray:
-            act(memory, FIRST_NETWORK, (observation - offset).astype(np.float32), heads)
+            arguments.observations[0] = observation - offset
+            act(memory, FIRST_NETWORK, arguments.x, heads)
             return heads
 
         comparison = self._translation.compare(seed, choose, max_steps)

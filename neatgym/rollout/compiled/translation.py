@@ -18,7 +18,7 @@ from neatgym.compiler.verification import first_difference
 from neatgym.environment.actions import ActionDecoder
 from neatgym.environment.environment import Environment
 from neatgym.environment.habits import Habits
-from neatgym.environment.observations import ObservationEncoder
+from neatgym.environment.observations import Observation, ObservationEncoder, Writer
 from neatgym.errors import RunError
 from neatgym.network.control import CHOICE, SWITCH, Head
 from neatgym.rollout.compiled import coding, episodes
@@ -178,8 +178,7 @@ class Translation:
                 try:
                     observation, reward, *ends, _ = env.step(self._decoder.single(heads))
                     expected[: coding.FIRST_HEAD] = float(reward), any(ends)
-                    if not any(ends):
-                        write(observation)
+                    _write_observation(write, observation, flat, any(ends))
                 except Exception as error:
                     return Comparison(step, f"Python raises {type(error).__name__} in step {step}")
                 if self._difference(expected, _WORTH_CORRECTING):
@@ -241,6 +240,17 @@ class Translation:
     def close(self) -> None:
         self._resetter.close()
         self._checker.close()
+
+
+def _write_observation(
+    write: Writer, observation: Observation, flat: np.ndarray, is_last: bool
+) -> None:
+    try:
+        write(observation)
+    except Exception:
+        if not is_last:
+            raise
+        flat[:] = np.nan
 
 
 def _at_random(heads: Sequence[Head], seed: int, steps: int) -> Chooser:

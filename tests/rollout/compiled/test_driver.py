@@ -37,6 +37,7 @@ def test_a_lane_is_flagged_as_terminated_exactly_while_it_has_no_live_episode():
     work = Work(
         code=networks.code,
         program_start=networks.start,
+        n_memory=0,
         table=control_table(np.zeros(1), np.ones(1), [Head(SWITCH)]),
         world=World(
             starts.view(np.uint32), ctypes.cast(advance, ctypes.c_void_p).value, len(world)
@@ -47,6 +48,8 @@ def test_a_lane_is_flagged_as_terminated_exactly_while_it_has_no_live_episode():
         lengths=np.zeros(n_jobs, np.int64),
         seen=np.zeros((0, 0, 0), np.float32),
         limit=LIMIT,
+        last=np.zeros((n_jobs, 1), np.float32),
+        last_row=STEPS_LEFT,
     )
     drive(
         work,
@@ -59,4 +62,5 @@ def test_a_lane_is_flagged_as_terminated_exactly_while_it_has_no_live_episode():
     expected = np.tile(np.minimum(durations, LIMIT), len(networks))
     assert np.array_equal(work.lengths, expected)
     assert np.array_equal(work.returns, expected)
+    assert np.array_equal(work.last[:, 0], np.tile(durations, len(networks)) - expected)
     assert sum(lanes_stepped) == expected.sum()

@@ -113,7 +113,7 @@ def test_threads_and_collections_do_not_change_results():
     with both_engines(walk(keeps_a_window, length=300)) as (environment, _, real):
         arguments = random_agents(environment, 12), np.arange(3), RolloutOptions(300)
         threaded = TranslatedEngine(environment, real, 3)
-        assert np.array_equal(threaded.rollout(*arguments), real.rollout(*arguments))
+        assert np.array_equal(threaded.rollout(*arguments)[:2], real.rollout(*arguments)[:2])
         threaded.close()
 
 
@@ -158,7 +158,7 @@ def test_starts_that_were_not_seen_are_learnt_and_at_last_left_to_python():
     with both_engines(Odd) as (environment, fast, real):
         for count, note in ((5, ""), (6, "self.bonus is a ndarray")):
             arguments = random_agents(environment), np.arange(count), RolloutOptions(40)
-            assert np.array_equal(fast.rollout(*arguments), real.rollout(*arguments))
+            assert np.array_equal(fast.rollout(*arguments)[:2], real.rollout(*arguments)[:2])
             assert note in fast.note and bool(note) == bool(fast.note)
 
 
@@ -375,5 +375,5 @@ def test_differences_of_rounding_do_not_add_up_in_the_check():
     shim(mixed)(lambda value: 3.9 * value - 3.9 * value * value)
     with both_engines(walk(chaotic, length=200)) as (environment, fast, real):
         arguments = random_agents(environment, 2), np.arange(1), RolloutOptions(200)
-        assert not np.allclose(fast.rollout(*arguments), real.rollout(*arguments))
+        assert not np.allclose(fast.rollout(*arguments)[:2], real.rollout(*arguments)[:2])
         assert fast.compare(arguments[0].take(np.arange(1)), 0, 200) == 200
