@@ -2,11 +2,13 @@
 
 import inspect
 import reprlib
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import gymnasium as gym
 import numpy as np
 
+from neatgym.environment.actions import Action
 from neatgym.environment.observations import Observation, ObservationEncoder
 from neatgym.environment.spaces import outline
 from neatgym.environment.wrappers import layers
@@ -75,13 +77,17 @@ def check_step(result: Returned, name: str) -> None:
             )
 
 
-def check_each_layer(env: gym.Env, seed: int) -> None:
-    """Reset and step from the inside out. A wrapper fails on a wrong result, and so hides it."""
+def check_each_layer(env: gym.Env, seed: int, choose: Callable[..., Action]) -> None:
+    """Reset and step from the inside out. A wrapper fails on a wrong result, and so hides it.
+
+    `choose` gives an action for a layer, from the info of its reset.
+    """
     for layer in (env.unwrapped, *reversed(list(layers(env)))):
         name = type(layer).__name__
         try:
-            check_reset(layer.reset(seed=seed), name)
-            check_step(layer.step(layer.action_space.sample()), name)
+            result = layer.reset(seed=seed)
+            check_reset(result, name)
+            check_step(layer.step(choose(layer, result[1])), name)
         except ContractError:
             raise
         except (Exception, SystemExit):  # its own error, which the caller reports

@@ -13,6 +13,7 @@ from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 from neatgym.common.introspection import package_of
 from neatgym.environment import randomness
 from neatgym.environment.factory import Arguments, EnvFactory, EnvLike
+from neatgym.environment.masks import INFO, METHOD, can_mask, method_owner
 from neatgym.environment.patches import is_patched
 from neatgym.environment.reachable import Walk
 from neatgym.environment.step_limit import DEFAULT_MAX_STEPS, StepLimit
@@ -66,6 +67,9 @@ class Environment:
         draws_when_built: Making it uses random numbers, so two copies may differ.
         keeps_box2d_world: Its Box2D world outlives a reset, and changes later episodes too
             rarely for a trial to show.
+        has_mask_method: It has `action_masks()`. Masks in `info` show only in `Habits.masks`.
+        ignores_masks: Whatever masks it gives are not read: its actions cannot be masked, or it
+            serves agents that were trained without masks.
     """
 
     factory: EnvFactory
@@ -81,6 +85,8 @@ class Environment:
     is_patched: bool
     draws_when_built: bool
     keeps_box2d_world: bool
+    has_mask_method: bool
+    ignores_masks: bool
 
     @classmethod
     def open(
@@ -140,6 +146,8 @@ class Environment:
             is_patched=patched,
             draws_when_built=drew,
             keeps_box2d_world=has_box2d_world and type(core).__name__ != "LunarLander",
+            has_mask_method=method_owner(env) is not None,
+            ignores_masks=not can_mask(env.action_space),
         )
 
     @classmethod
@@ -166,6 +174,8 @@ class Environment:
             wrappers=[*(type(wrapper).__name__ for wrapper in outer), *inner_names],
             is_builtin=False,
             draws_when_built=False,
+            has_mask_method=first.has_mask_method or method_owner(env) is not None,
+            ignores_masks=not can_mask(env.single_action_space),
         )
         if any(copy.threshold != first.threshold for copy in copies):
             return environment._without_threshold("its copies differ")
@@ -228,6 +238,15 @@ class Environment:
             "Give --target to stop at a score."
         )
         return replace(self, threshold=None, threshold_note=note)
+
+    def without_masks(self) -> Self:
+        return replace(self, ignores_masks=True)
+
+    def mask_source(self, has_seen_masks: bool) -> str:
+        """For `Habits.masks`, after trial episodes."""
+        if not has_seen_masks:
+            return ""
+        return METHOD if self.has_mask_method else INFO
 
     @property
     def is_vector(self) -> bool:

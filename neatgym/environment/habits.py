@@ -33,6 +33,7 @@ class Habits:
         carries_state: An episode depends on those before it, so only a plain loop can score it.
         deterministic: The same actions gave the same episode under every seed that was tried.
         fingerprint: None if episodes do not repeat, and for built-in environments.
+        masks: Where it gives action masks: `masks.METHOD`, `masks.INFO`, or "" if none count.
     """
 
     batch: int = BATCH
@@ -42,3 +43,4 @@ class Habits:
     repeats: bool = True
     deterministic: bool = False
     fingerprint: Fingerprint | None = None
+    masks: str = ""

@@ -7,6 +7,7 @@ from gymnasium.spaces import Space
 
 from neatgym.config import NetworkSettings
 from neatgym.environment.actions import FAR_FROM_ZERO, ActionDecoder
+from neatgym.environment.masks import can_mask
 from neatgym.environment.observations import ObservationEncoder
 from neatgym.environment.spaces import outline
 from neatgym.errors import InputError
@@ -30,6 +31,7 @@ class Preprocessor:
             first, as its `offset`. The kernels subtract the rest, which is `kernel_shift`.
         scale: float32 (n_inputs,).
         table: The kernels' shift and scale, and the action heads.
+        masked: Whether its agents have to be given action masks.
     """
 
     def __init__(
@@ -38,7 +40,14 @@ class Preprocessor:
         action_space: Space,
         shift: np.ndarray | None = None,
         scale: np.ndarray | None = None,
+        masked: bool = False,
     ) -> None:
+        if masked and not can_mask(action_space):
+            raise InputError(
+                "Action masks are for Discrete and MultiDiscrete actions, "
+                f"not for {outline(action_space, bounds=False)}."
+            )
+        self.masked = masked
         self.observation_space = observation_space
         self.action_space = action_space
         self.encoder = ObservationEncoder(observation_space)
@@ -81,7 +90,12 @@ class Preprocessor:
             self.action_space,
             shift=np.where(scaled, shift, 0),
             scale=np.where(scaled, scale, 1),
+            masked=self.masked,
         )
+
+    def with_masks(self, masked: bool) -> Self:
+        """The same spaces and scaling, for agents that need action masks or do not."""
+        return type(self)(self.observation_space, self.action_space, self.shift, self.scale, masked)
 
     def require_fit(self, observation_space: Space, action_space: Space, env_name: str) -> None:
         """Refuse spaces that a network of these spaces cannot serve."""
@@ -95,4 +109,5 @@ class Preprocessor:
                 raise InputError(f"The policy's {role} are {expected}, but {env_name} has {found}.")
 
     def __reduce__(self) -> tuple:
-        return Preprocessor, (self.observation_space, self.action_space, self.shift, self.scale)
+        spaces = self.observation_space, self.action_space
+        return Preprocessor, (*spaces, self.shift, self.scale, self.masked)

@@ -80,6 +80,8 @@ def score_policy(
 ) -> Scores:
     """`evaluate`, for an environment that is already open and for consecutive seeds."""
     policy = adapted(policy, environment)
+    if isinstance(policy, NeatPolicy) and not policy.masked:
+        environment = environment.without_masks()
     agents = None
     if isinstance(policy, NeatPolicy) and type(policy).predict is NeatPolicy.predict:
         agents = policy.to_agents()

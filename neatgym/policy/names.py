@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gymnasium.spaces import Discrete, MultiDiscrete, Space
 
 from neatgym.environment.spaces import choices, leaves
+from neatgym.evolution.genome import Genome
 from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.sims.registry import task_id
 
@@ -58,19 +59,26 @@ def printable(text: object, max_length: int = 200) -> str:
     return escaped if len(escaped) <= max_length else escaped[: max_length - 1] + "…"
 
 
-def node_names(policy: NeatPolicy) -> list[str]:
-    """A name for each of `policy.genome.nodes`. Hidden nodes are h1, h2 and so on."""
-    known = _known_names(policy)
-    names = _space_names(policy.observation_space, "obs", known.inputs.split())
-    names += _space_names(policy.action_space, "action", known.outputs.split())
-    n_hidden = len(policy.genome.nodes) - len(names)
+def node_names(policy: NeatPolicy | Genome) -> list[str]:
+    """A name for each of the genome's nodes. Hidden nodes are h1, h2 and so on."""
+    genome = policy if isinstance(policy, Genome) else policy.genome
+    if isinstance(policy, Genome):
+        names = [*genome.input_names] or [f"x{index}" for index in range(genome.n_inputs)]
+        names += [*genome.output_names] or [f"y{index}" for index in range(genome.n_outputs)]
+        names = [printable(name) for name in names]
+    else:
+        known = _known_names(policy)
+        names = _space_names(policy.observation_space, "obs", known.inputs.split())
+        names += _space_names(policy.action_space, "action", known.outputs.split())
+    n_hidden = len(genome.nodes) - len(names)
     return names + [f"h{number}" for number in range(1, n_hidden + 1)]
 
 
-def used_inputs(policy: NeatPolicy) -> list[int]:
+def used_inputs(policy: NeatPolicy | Genome) -> list[int]:
     """The indices of the inputs that reach an output."""
-    sources = {source for unit in policy.genome.network.units(0) for source in unit.sources}
-    return sorted(source for source in sources if source < policy.genome.n_inputs)
+    genome = policy if isinstance(policy, Genome) else policy.genome
+    sources = {source for unit in genome.network.units(0) for source in unit.sources}
+    return sorted(source for source in sources if source < genome.n_inputs)
 
 
 def _known_names(policy: NeatPolicy) -> _Names:

@@ -1,20 +1,25 @@
 """A genome as a Gymnasium agent."""
 
+import inspect
 import os
+from importlib import import_module
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neatgym.common.scores import Scores
 from neatgym.environment.actions import Action
 from neatgym.environment.environment import Environment
 from neatgym.environment.factory import Arguments, EnvLike
+from neatgym.environment.masks import INFO, METHOD, Mask, MaskFormat, can_mask
 from neatgym.environment.observations import Observation
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
 from neatgym.errors import InputError
 from neatgym.evolution.genome import Genome
 from neatgym.network.control import FIRST_NETWORK, act, workspace
+from neatgym.policy.memory import NOT_GIVEN, LostStateDetector, checked_starts, checked_state
 from neatgym.rollout.engine import Agents
 from neatgym.storage.champion_file import Origin, StoredChampion, read_champion, write_champion
 from neatgym.storage.outputs import require_replaceable
@@ -24,7 +29,7 @@ _FLOAT32 = np.dtype(np.float32)
 
 
 class NeatPolicy:
-    """An agent with Stable-Baselines3's `predict`. It never samples and has no memory.
+    """An agent with Stable-Baselines3's `predict`. It never samples.
 
     Attributes:
         genome: Its network.
@@ -32,6 +37,7 @@ class NeatPolicy:
         env: The record of the environment that it was made for.
         test: Its score on fresh episodes of that environment, if it has been tested.
         origin: The seed, settings and library versions that it was trained with.
+        masked: Whether it was trained with action masks, and so has to be given them.
     """
 
     def __init__(
@@ -54,16 +60,23 @@ class NeatPolicy:
         self.origin = origin or Origin()
         self.observation_space = preprocessor.observation_space
         self.action_space = preprocessor.action_space
+        self.masked = preprocessor.masked
         # `predict` takes well under a microsecond, so it looks nothing up that can be kept.
-        self._memory = workspace(preprocessor.table, genome.network)
+        self._workspace = workspace(preprocessor.table, genome.network)
         self._n_heads = len(preprocessor.decoder.heads)
         self._vector_shape = preprocessor.encoder.vector_shape
         self._action_is_vector = preprocessor.decoder.is_vector
         self._discrete_actions = preprocessor.decoder.discrete_actions()
         self._unused_output = np.empty(1, _FLOAT32)
+        self._n_memory = genome.network.n_memory
+        self._needs_more = self.masked or self._n_memory > 0
+        self._mask_format = MaskFormat(self.action_space) if can_mask(self.action_space) else None
+        self._lost_state = LostStateDetector()
 
     @classmethod
-    def from_genome(cls, genome: Genome, env: EnvLike, env_kwargs: Arguments | None = None) -> Self:
+    def from_genome(
+        cls, genome: Genome, env: EnvLike, env_kwargs: Arguments | None = None, masked: bool = False
+    ) -> Self:
         """An agent that feeds the genome unscaled observations.
 
         Args:
@@ -71,13 +84,14 @@ class NeatPolicy:
                 that the action space takes.
             env: An id, a function that makes an environment, or a ready one.
             env_kwargs: Passed to the environment.
+            masked: Make an agent that needs the environment's action masks.
 
         Raises:
             InputError: The environment cannot be made, or the genome does not fit it.
         """
         environment = Environment.open(env, env_kwargs)
-        preprocessor = Preprocessor(environment.observation_space, environment.action_space)
-        return cls(genome, preprocessor, EnvRecord.of(environment))
+        spaces = environment.observation_space, environment.action_space
+        return cls(genome, Preprocessor(*spaces, masked=masked), EnvRecord.of(environment))
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
@@ -113,50 +127,125 @@ class NeatPolicy:
         self,
         observation: Observation,
         state: object = None,
-        episode_start: np.ndarray | None = None,
-        deterministic: bool = False,
+        episode_start: ArrayLike | None = None,
+        deterministic: bool = True,
+        action_masks: Mask | None = None,
     ) -> tuple[Action, object]:
         """Choose an action.
 
         Args:
             observation: One of `observation_space`, or a batch of them along a leading axis.
-            state: Returned as it is.
-            episode_start: Ignored.
+            state: What the last call returned, or None at the first step of an episode.
+            episode_start: True for each observation that is the first of its episode. That clears
+                its row of `state`.
             deterministic: Ignored, since the policy never samples.
+            action_masks: The allowed actions, for each observation of a batch.
 
         Returns:
-            An action of `action_space`, or a batch of them, and `state`.
+            An action of `action_space`, or a batch of them, and the next state: each node's value,
+            as float32 (batch, nodes). A policy without memory returns `state` as it is.
 
         Raises:
-            InputError: The observation does not fit the space.
+            InputError: An argument does not fit, or the policy needs masks and got none.
         """
+        if action_masks is not None or self._needs_more:
+            return self._predict_in_full(observation, state, episode_start, action_masks)
+        if state is NOT_GIVEN:
+            state = None
         if type(observation) is np.ndarray and observation.shape == self._vector_shape:
-            inputs = observation.astype(_FLOAT32)
+            return self._act_once(observation.astype(_FLOAT32)), state
+        rows, batched = self.preprocessor.encoder.flatten(observation)
+        x = rows.ravel()
+        return self._act_on_batch(x, len(rows)) if batched else self._act_once(x), state
+
+    # Leaving `state` out means None, but only then may the caller have forgotten it.
+    predict.__signature__ = inspect.signature(predict)  # type: ignore[attr-defined]
+    predict.__defaults__ = NOT_GIVEN, None, True, None
+
+    def _predict_in_full(
+        self,
+        observation: Observation,
+        state: object,
+        episode_start: ArrayLike | None,
+        action_masks: Mask | None,
+    ) -> tuple[Action, object]:
+        """`predict` with memory, masks or both."""
+        if type(observation) is np.ndarray and observation.shape == self._vector_shape:
+            rows, batched = observation[None], False
         else:
             rows, batched = self.preprocessor.encoder.flatten(observation)
-            inputs = rows.ravel()
-            if batched:
-                batch = np.empty((len(rows), self._n_heads), _FLOAT32)
-                act(self._memory, FIRST_NETWORK, inputs, batch.ravel())
-                return self.preprocessor.decoder.batch(batch), state
-        if self._discrete_actions is not None:
-            choice = act(self._memory, FIRST_NETWORK, inputs, self._unused_output)
-            return self._discrete_actions[choice], state
-        numbers = np.empty(self._n_heads, _FLOAT32)
-        act(self._memory, FIRST_NETWORK, inputs, numbers)
-        if self._action_is_vector:
-            return numbers, state
-        return self.preprocessor.decoder.single(numbers), state
+        blocks = [rows]
+        is_suspect = state is NOT_GIVEN
+        if self._n_memory:
+            memory = checked_state(state, len(rows), self._n_memory)
+            if episode_start is not None:
+                starts = checked_starts(episode_start, len(rows))
+                memory[starts] = 0
+                is_suspect = (is_suspect or state is None) and not starts.all()
+            blocks.append(memory)
+        if action_masks is not None or self.masked:
+            blocks.append(self._flags(action_masks, len(rows)))
+        x = np.concatenate(blocks, axis=None, dtype=_FLOAT32, casting="unsafe")
+        action = self._act_on_batch(x, len(rows)) if batched else self._act_once(x)
+        if not self._n_memory:
+            return action, None if state is NOT_GIVEN else state
+        memory.ravel()[:] = x[rows.size : rows.size + memory.size]
+        self._lost_state.note(is_suspect and not self._has_one_step_episodes(), memory)
+        return action, memory
 
-    def node_values(self, observation: Observation) -> np.ndarray:
-        """The value of each of `genome.nodes` for one observation; 0 for nodes not in use."""
+    def _has_one_step_episodes(self) -> bool:
+        return self.test is not None and self.test.lengths.max(initial=0) == 1
+
+    def _flags(self, action_masks: Mask | None, batch: int) -> np.ndarray:
+        if action_masks is None:
+            raise InputError(
+                "This policy was trained with action masks, and would choose masked actions "
+                f"without them. Pass action_masks={INFO}, or what the environment's {METHOD} gives."
+            )
+        form = self._mask_format
+        if form is None:
+            raise InputError("action_masks is only for Discrete and MultiDiscrete actions.")
+        try:
+            return form.batch(action_masks, batch)
+        except ValueError as error:
+            raise InputError(f"action_masks cannot be used: {error}. {form.expected}") from None
+
+    def _act_once(self, x: np.ndarray) -> Action:
+        if self._discrete_actions is not None:
+            return self._discrete_actions[
+                act(self._workspace, FIRST_NETWORK, x, self._unused_output)
+            ]
+        numbers = np.empty(self._n_heads, _FLOAT32)
+        act(self._workspace, FIRST_NETWORK, x, numbers)
+        return numbers if self._action_is_vector else self.preprocessor.decoder.single(numbers)
+
+    def _act_on_batch(self, x: np.ndarray, batch: int) -> Action:
+        numbers = np.empty((batch, self._n_heads), _FLOAT32)
+        act(self._workspace, FIRST_NETWORK, x, numbers.ravel())
+        return self.preprocessor.decoder.batch(numbers)
+
+    def node_values(self, observation: Observation, state: ArrayLike | None = None) -> np.ndarray:
+        """The value of each of `genome.nodes` for one observation; 0 for nodes not in use.
+
+        Args:
+            observation: One of `observation_space`.
+            state: For a policy with memory, the values of the previous step, as this method or
+                `predict` returned them. None at the first step of an episode.
+        """
         preprocessor = self.preprocessor
+        network = self.genome.network
         flat, _ = preprocessor.encoder.flatten(observation)
         inputs = (flat - preprocessor.kernel_shift) * preprocessor.scale
-        return self.genome.network.activate(inputs, all_nodes=True)[0, 0]
+        if not self._n_memory:
+            return network.activate(inputs, all_nodes=True)[0, 0]
+        return network.step(inputs, checked_state(state, 1, self._n_memory)[None])[1][0, 0]
 
     def __reduce__(self) -> tuple:
         return type(self), (self.genome, self.preprocessor, self.env, self.test, self.origin)
+
+    def _repr_svg_(self) -> str:
+        """Its drawing, which a notebook shows."""
+        return import_module("neatgym.viz.drawing").notebook_svg(self)
 
     def __repr__(self) -> str:
         hidden, connections = self.genome.size

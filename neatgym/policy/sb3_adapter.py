@@ -5,6 +5,7 @@ from 0, whatever `start` a Discrete or MultiDiscrete space has.
 """
 
 import copy
+import inspect
 import operator
 from collections.abc import Callable
 from typing import Any, Self, TypeAlias
@@ -79,6 +80,7 @@ class Sb3Policy:
             normalizer = model.get_vec_normalize_env()
         self.model = model
         self.normalizer = normalizer
+        self.takes_masks = "action_masks" in inspect.signature(model.predict).parameters
         own = [getattr(model, name, None) for name in ("observation_space", "action_space")]
         self.observation_space, self.action_space = getattr(model, ENV_SPACES, own)
 
@@ -88,6 +90,7 @@ class Sb3Policy:
         state: object = None,
         episode_start: np.ndarray | None = None,
         deterministic: bool = False,
+        action_masks: np.ndarray | None = None,
         **more: object,
     ) -> tuple[Action, object]:
         """Choose an action.
@@ -97,7 +100,8 @@ class Sb3Policy:
             state: What the last call returned, for a recurrent model.
             episode_start: bool (n,), true where the observation is the first of its episode.
             deterministic: Take the likeliest action, and do not sample.
-            more: Passed to the model, such as `action_masks`.
+            action_masks: The allowed actions. The model has to take them, as MaskablePPO does.
+            more: Passed to the model.
 
         Returns:
             An action of the environment, or a batch of them, and the model's next state.
@@ -105,6 +109,8 @@ class Sb3Policy:
         observation = without_start(observation, self.observation_space)
         if self.normalizer is not None:
             observation = self.normalizer.normalize_obs(observation)
+        if action_masks is not None:
+            more["action_masks"] = action_masks
         action, state = self.model.predict(
             observation,
             state=state,

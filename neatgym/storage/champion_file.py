@@ -59,6 +59,7 @@ class _Document(Origin):
     observation_space: Document
     action_space: Document
     scaling: Document
+    masked: bool = False
     genome: Document
 
 

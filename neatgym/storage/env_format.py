@@ -5,6 +5,7 @@ from pydantic import Field
 
 from neatgym.common.schema import Schema
 from neatgym.environment import arguments
+from neatgym.environment.masks import can_mask
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
 from neatgym.errors import InputError
@@ -63,6 +64,7 @@ def preprocessor_to_data(preprocessor: Preprocessor) -> Document:
         "observation_space": space_to_data(preprocessor.observation_space),
         "action_space": space_to_data(preprocessor.action_space),
         "scaling": {"shift": preprocessor.shift.tolist(), "scale": preprocessor.scale.tolist()},
+        "masked": preprocessor.masked,
     }
 
 
@@ -84,5 +86,8 @@ def preprocessor_from_data(
         )
     if not len(scaling.shift) == len(scaling.scale) == n_inputs:
         raise InputError(f"{origin} is damaged: its scaling is not for {n_inputs} inputs.")
+    masked = data.get("masked", False)
+    if not isinstance(masked, bool) or (masked and not can_mask(action_space)):
+        raise InputError(f'{origin} is damaged: its "masked" does not fit its actions.')
     shift = np.array(scaling.shift)
-    return Preprocessor(observation_space, action_space, shift, np.array(scaling.scale))
+    return Preprocessor(observation_space, action_space, shift, np.array(scaling.scale), masked)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from neatgym.environment.environment import Environment
 from neatgym.environment.factory import Arguments, EnvLike
+from neatgym.environment.masks import can_mask
 from neatgym.errors import InputError, RunError
 from neatgym.rollout.engine import RolloutOptions
 from neatgym.rollout.engines import Engines, open_engines
@@ -41,6 +42,13 @@ def notes_on(engines: Engines) -> list[str]:
         notes.append(
             f"{name} has no step limit, so episodes end after {engines.limit.steps:,} steps at "
             "the latest (env.max_steps)."
+        )
+    if habits.masks:
+        notes.append(f"{name} gives action masks in {habits.masks}, so agents need them to play.")
+    elif environment.has_mask_method and not can_mask(environment.action_space):
+        notes.append(
+            f"The action masks of {name} are not used: only Discrete and MultiDiscrete actions "
+            "can be masked."
         )
     if habits.deterministic:
         notes.append(f"{name} looks deterministic, so each network plays one episode.")

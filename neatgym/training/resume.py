@@ -21,7 +21,7 @@ from neatgym.training.seeds import VALIDATION, EpisodeSeeds
 from neatgym.training.start import Run, closing_on_error
 from neatgym.training.state import RunState
 
-_MAY_CHANGE = ("budget", "env.timeout", "validation.test_episodes")  # these never steer the search
+MAY_CHANGE = ("budget", "env.timeout", "validation.test_episodes")  # these never steer the search
 _REPLAYED_EPISODES = 4
 
 
@@ -46,10 +46,12 @@ def restore_run(
     _require_same_fitness(setup.custom_fitness, custom_fitness)
     edited = Config.load(folder.config) if folder.config.exists() else None
     config = state.config.updated(edited).updated(changes)
-    _require_same_search(state.config, config)
+    require_same_search(state.config, config)
     state.config = config
 
     environment = setup.env.open(env, env_kwargs, config.env.max_steps)
+    if not state.preprocessor.masked:
+        environment = environment.without_masks()
     state.preprocessor.require_fit(
         environment.observation_space, environment.action_space, environment.name
     )
@@ -83,7 +85,7 @@ def _require_same_fitness(had_one: bool, has_one: bool) -> None:
         )
 
 
-def _dotted(config: Config) -> dict[str, object]:
+def dotted_settings(config: Config) -> dict[str, object]:
     settings: dict[str, object] = {}
     for section, values in config.to_dict().items():
         if isinstance(values, dict):
@@ -93,13 +95,13 @@ def _dotted(config: Config) -> dict[str, object]:
     return settings
 
 
-def _require_same_search(old: Config, new: Config) -> None:
-    before = _dotted(old)
-    for name, value in _dotted(new).items():
-        if value != before[name] and not name.startswith(_MAY_CHANGE):
+def require_same_search(old: Config, new: Config) -> None:
+    before = dotted_settings(old)
+    for name, value in dotted_settings(new).items():
+        if value != before[name] and not name.startswith(MAY_CHANGE):
             raise InputError(
                 f"{name} cannot change on resume (it is {before[name]!r}, not {value!r}); only "
-                f"{', '.join(_MAY_CHANGE)} can. To go on with other settings, start a new run "
+                f"{', '.join(MAY_CHANGE)} can. To go on with other settings, start a new run "
                 "with --from and this run's champion."
             )
 
@@ -123,6 +125,8 @@ def _require_same_definition(state: RunState, environment: Environment) -> None:
 def _require_same_behaviour(state: RunState, engines: Engines) -> None:
     """Random actions reach little of an environment, so the champion's episodes count too."""
     name = engines.environment.name
+    if state.preprocessor.masked and not engines.real.habits.masks:
+        raise _changed(name, "it gives no action masks")
     stored = state.setup.fingerprint
     if stored is None:
         return

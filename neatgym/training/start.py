@@ -74,6 +74,7 @@ def new_state(
         fits_recipe = set(ancestor.genome.regions) <= set(region_names(config))
         if not fits_recipe and "regions" not in own.model_fields_set:
             config = config.updated({"regions": []})
+    preprocessor = preprocessor.with_masks(bool(habits.masks))
     first_genome = ancestor.genome if ancestor else None
     first_check = FIRST_CHECK if environment.is_builtin else FIRST_CHECK_OF_USERS_SIM
     return RunState(

@@ -101,7 +101,8 @@ def test_any_one_wrong_value_loads_or_is_refused_cleanly(document):
         except InputError:
             refused += 1
         else:
-            assert policy.action_space.contains(policy.predict(np.zeros(4))[0])
+            action, _ = policy.predict(np.zeros(4), action_masks=[1, 1] if policy.masked else None)
+            assert policy.action_space.contains(action)
     assert refused > 200
 
 

@@ -97,7 +97,7 @@ class Translation:
             raise
 
     def _reset(self, runner: EnvRunner, seed: int) -> tuple[gym.Env, np.ndarray]:
-        return runner.reset_alone(seed, self._habits)
+        return runner.reset_alone(seed, self._habits)[:2]
 
     def _translate(self) -> Program:
         environment = self._environment
@@ -167,7 +167,7 @@ class Translation:
         flat = expected[self._first_input :]
         (write,) = self._encoder.writers(flat[None])
         with self._checker.seeder.session():
-            env, flat[:] = self._checker.reset_alone(seed, self._habits)
+            env, flat[:], _ = self._checker.reset_alone(seed, self._habits)
             if not np.array_equal(flat, start.observation):
                 return Comparison(0, "two copies of it differ after reset with one seed")
             for step in range(1, max_steps + 1):

@@ -111,6 +111,17 @@ class Dispatcher:
         else:
             self._pool = DaskPool(package, self._cluster)
 
+    def require_portable(self, value: object, what: str) -> None:
+        """Leave the workers if something that their tasks would hold cannot be sent to them."""
+        import cloudpickle
+
+        if not self.has_workers:
+            return
+        try:
+            cloudpickle.dumps(value)
+        except Exception as error:  # pickling runs the user's code
+            self.leave_workers(f"{what} cannot be pickled ({error})")
+
     def leave_workers(self, reason: str) -> None:
         """Play in this process from now on, where the environment is the user's own."""
         self._close_pool()

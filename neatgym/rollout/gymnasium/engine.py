@@ -11,7 +11,7 @@ from neatgym.config import EnvSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.habits import Fingerprint, Habits
 from neatgym.errors import InputError, RunError
-from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
+from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, last_observation, seed_grid
 from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NetworkPolicy, RandomPolicy
 from neatgym.rollout.gymnasium.dispatcher import Dispatcher, JobList, WorkerFailure
 from neatgym.rollout.gymnasium.pools import Cluster
@@ -137,6 +137,8 @@ class GymnasiumEngine(RealEngine):
         grid = seed_grid(seeds, policy.n_agents)
         episodes = Episodes.empty(*grid.shape)
         habits = self.habits
+        if options.behaviour not in (None, last_observation):
+            self.dispatcher.require_portable(options.behaviour, "the behaviour function")
         traces_by_job: dict[int, list[Trace]] = {}
 
         def task(chosen: range) -> Task[Played]:
@@ -148,12 +150,15 @@ class GymnasiumEngine(RealEngine):
                 max_steps=options.max_steps,
                 max_seconds=options.max_seconds,
                 traced=traces is not None,
+                behaviour=options.behaviour,
             )
             return functools.partial(EnvRunner.play, jobs=jobs, habits=habits)
 
         def store(chosen: range, played: Played) -> None:
-            episodes.returns.ravel()[chosen.start : chosen.stop] = played.returns
-            episodes.lengths.ravel()[chosen.start : chosen.stop] = played.lengths
+            nonlocal episodes
+            cells = np.divmod(np.arange(chosen.start, chosen.stop), grid.shape[1])
+            part = Episodes(played.returns, played.lengths, played.behaviours)
+            episodes = episodes.filled(cells, part)
             traces_by_job[chosen.start] = played.traces
 
         def describe(job: int) -> str:

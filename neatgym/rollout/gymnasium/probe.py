@@ -45,6 +45,11 @@ def looks_deterministic(trace: Tracer, steps: int) -> bool:
 
 def probe(runner: EnvRunner) -> Habits:
     """Check the contract, and find how to play so that each episode depends only on its seed."""
+    habits = _find_habits(runner)
+    return replace(habits, masks=runner.environment.mask_source(runner.has_seen_masks))
+
+
+def _find_habits(runner: EnvRunner) -> Habits:
     environment = runner.environment
     with runner.seeder.session():
         fresh = environment.keeps_box2d_world or runner.seeder.copies_differ()

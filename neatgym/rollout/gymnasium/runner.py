@@ -13,9 +13,12 @@ from neatgym.environment import contract
 from neatgym.environment.actions import Action
 from neatgym.environment.environment import Environment
 from neatgym.environment.habits import BATCH, Habits
+from neatgym.environment.masks import MaskFormat, MaskReader, any_first_action
 from neatgym.environment.observations import Observation, ObservationEncoder, Writer
 from neatgym.errors import InputError, RunError, users_traceback
+from neatgym.rollout.engine import Behaviour
 from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NonFiniteInputs
+from neatgym.rollout.gymnasium.behaviours import Behaviours
 from neatgym.rollout.gymnasium.seeding import EnvCopy, Seeder
 from neatgym.rollout.gymnasium.trace import Trace, TracedEpisode, Watcher
 
@@ -32,6 +35,7 @@ class Jobs(NamedTuple):
     max_seconds: float = math.inf  # as in `RolloutOptions`
     traced: bool = False  # check and record every step, which is several times slower
     watch: Watcher | None = None  # for traced episodes
+    behaviour: Behaviour | None = None
 
 
 class Played(NamedTuple):
@@ -40,18 +44,21 @@ class Played(NamedTuple):
     returns: np.ndarray
     lengths: np.ndarray
     traces: list[Trace]
+    behaviours: np.ndarray | None = None
 
 
 @dataclass(slots=True, eq=False)
 class Slot:
     """A copy of the environment, and the episode that it is in."""
 
+    index: int
     copy: EnvCopy | None = None
     job: int = 0
     length: int = 0
     total: float = 0.0
     step: Callable[[Action], tuple] = field(init=False)
     observe: Writer = field(init=False)
+    masks: MaskReader = field(init=False)
 
 
 class EnvRunner:
@@ -61,8 +68,12 @@ class EnvRunner:
         self.environment = environment
         self.seeder = Seeder(environment)
         self.verified = False  # against a fingerprint, by a worker
+        self.has_seen_masks = False
+        self._mask_format = (
+            None if environment.ignores_masks else MaskFormat(environment.action_space)
+        )
         self._encoder = ObservationEncoder(environment.observation_space)
-        self._slots = [Slot() for _ in range(BATCH)]
+        self._slots = [Slot(index) for index in range(BATCH)]
         self._copies_share_generators = False
         self._first_observation = np.zeros(self._encoder.size)
         (self._write_first_observation,) = self._encoder.writers(self._first_observation[None])
@@ -95,6 +106,10 @@ class EnvRunner:
         policy = jobs.policy
         limit = jobs.max_steps
         timed = math.isfinite(jobs.max_seconds)
+        mask_format = self._mask_format if policy.takes_masks else None
+        behaviours = None
+        if jobs.behaviour is not None:
+            behaviours = Behaviours(jobs.behaviour, policy.encoder or self._encoder, count)
         waiting = iter(range(count))
         slots: list[Slot | None] = list(self._slots[:batch])
         slot: Slot | None = None
@@ -112,7 +127,11 @@ class EnvRunner:
             slot.job = job
             result = None
             policy.begin(index, jobs.agents[job], jobs.seeds[job])
-            env, observation = self._reset(slot, jobs.seeds[job], habits, alone=batch == 1)
+            env, observation, info = self._reset(slot, jobs.seeds[job], habits, alone=batch == 1)
+            if mask_format is not None:
+                required = policy.needs_masks or self.has_seen_masks
+                slot.masks = MaskReader(env, mask_format, self.environment.name, required)
+                policy.set_mask(index, slot.masks.first(info))
             if traces:
                 episode = TracedEpisode(
                     env, self._encoder, self.environment.name, traces[job], jobs.watch
@@ -120,6 +139,17 @@ class EnvRunner:
                 episode.begin(observation)
                 slot.step = episode.step
             time_up = time.perf_counter() + jobs.max_seconds
+
+        def finish(ended: Slot, observation: Observation, info: dict) -> None:
+            nonlocal slot
+            played.returns[ended.job] = ended.total
+            played.lengths[ended.job] = ended.length
+            if mask_format is not None and ended.masks.has_found_one:
+                self.has_seen_masks = True
+            if behaviours is not None:
+                slot = None  # so that an error of the function is not blamed on the episode
+                behaviours.record(ended.job, observation, info)
+            start(ended.index)
 
         for free, writer in zip(self._slots, policy.open(batch, self.environment.is_builtin)):
             free.observe = writer
@@ -137,26 +167,26 @@ class EnvRunner:
                     if slot is None:
                         continue
                     result = slot.step(action)
-                    observation, reward, terminated, truncated, _ = result
+                    observation, reward, terminated, truncated, info = result
                     slot.total += float(reward)
                     slot.length += 1
                     if timed and time.perf_counter() > time_up and not (terminated or truncated):
                         slot.length = limit
                     if terminated or truncated or slot.length == limit:
-                        played.returns[slot.job] = slot.total
-                        played.lengths[slot.job] = slot.length
-                        start(slots.index(slot))
-                    else:
-                        slot.observe(observation)
+                        finish(slot, observation, info)
+                        continue
+                    slot.observe(observation)
+                    if mask_format is not None:
+                        policy.set_mask(slot.index, slot.masks.next(info))
         except (Exception, SystemExit) as error:
             if slot is None or isinstance(error, InputError):
                 raise
             raise self._failure(error, slot, jobs.seeds[slot.job], result) from None
-        return played
+        return played if behaviours is None else played._replace(behaviours=behaviours.rows)
 
     def _reset(
         self, slot: Slot, seed: int, habits: Habits, alone: bool
-    ) -> tuple[gym.Env, Observation]:
+    ) -> tuple[gym.Env, Observation, dict]:
         slot.total = 0.0
         slot.length = 0
         copy = self._ensure_copy(slot, seed, habits)
@@ -164,7 +194,7 @@ class EnvRunner:
         self._seed_episode(copy, seed, alone)
         result = env.reset(seed=seed)
         contract.check_reset(result, self.environment.name)
-        observation = result[0]
+        observation, info = result
         try:
             slot.observe(observation)
         except Exception:
@@ -172,18 +202,22 @@ class EnvRunner:
             raise
         # The loop keeps the step limit, and that is all that the standard wrappers do.
         slot.step = env.step if self.environment.wrappers else env.unwrapped.step
-        return env, observation
+        return env, observation, info
 
-    def reset_alone(self, seed: int, habits: Habits) -> tuple[gym.Env, np.ndarray]:
-        """What an episode would step, and its first observation in float64. It needs a session."""
+    def reset_alone(self, seed: int, habits: Habits) -> tuple[gym.Env, np.ndarray, dict]:
+        """What an episode would step, its first observation in float64, and its first info.
+
+        It needs a session.
+        """
         slot = self._slots[0]
         slot.observe = self._write_first_observation
         try:
-            env, _ = self._reset(slot, seed, habits, alone=True)
+            env, _, info = self._reset(slot, seed, habits, alone=True)
         except (Exception, SystemExit) as error:
             raise self._failure(error, slot, seed, None) from None
         contract.check_finite(self._first_observation, "reset", self.environment.name)
-        return env if self.environment.wrappers else env.unwrapped, self._first_observation.copy()
+        stepped = env if self.environment.wrappers else env.unwrapped
+        return stepped, self._first_observation.copy(), info
 
     def _seed_episode(self, copy: EnvCopy, seed: int, alone: bool) -> None:
         if alone:
@@ -225,7 +259,7 @@ class EnvRunner:
                 contract.check_step(result, name)
                 contract.check_observation(result[0], self._encoder, "step", name)
             elif slot.copy is not None and slot.copy.env is not slot.copy.env.unwrapped:
-                contract.check_each_layer(slot.copy.env, seed)
+                contract.check_each_layer(slot.copy.env, seed, any_first_action)
         except contract.ContractError as cause:
             return cause
         report = f"after {slot.length} steps:\n{users_traceback(error)}"

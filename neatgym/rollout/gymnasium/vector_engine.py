@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -17,9 +18,11 @@ from neatgym.errors import InputError, RunError, users_traceback
 from neatgym.rollout.engine import Episodes, RolloutOptions, seed_grid
 from neatgym.rollout.gymnasium import probe
 from neatgym.rollout.gymnasium.batch_policies import BatchPolicy, NonFiniteInputs, RandomPolicy
+from neatgym.rollout.gymnasium.behaviours import Behaviours
 from neatgym.rollout.gymnasium.engine import RealEngine
 from neatgym.rollout.gymnasium.seeding import Seeder
 from neatgym.rollout.gymnasium.trace import Trace, same_episodes
+from neatgym.rollout.gymnasium.vector_infos import Infos, VectorMasks, last_steps
 
 
 class VectorEngine(RealEngine):
@@ -32,7 +35,8 @@ class VectorEngine(RealEngine):
         self._seeder = Seeder(environment)
         self._encoder = ObservationEncoder(environment.observation_space)
         mode = self._env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
-        self._needs_manual_reset = AutoresetMode(mode) == AutoresetMode.DISABLED
+        self._mode = AutoresetMode(mode)
+        self._masks = None if environment.ignores_masks else VectorMasks(environment, self._env)
         self._takes_seed_lists = True
 
     def _probe(self) -> Habits:
@@ -40,12 +44,14 @@ class VectorEngine(RealEngine):
         timed = self._trace(probe.SEEDS[:1], probe.MIN_STEPS)
         steps = probe.steps_for((time.perf_counter() - started) / timed[0].length)
         expected = self._trace(probe.COMPARED_SEEDS, steps)
-        if not same_episodes(expected, self._trace(probe.COMPARED_SEEDS, steps)):
-            return Habits(repeats=False)
-        return Habits(
-            deterministic=probe.looks_deterministic(self._trace, steps),
-            fingerprint=probe.summarise(expected, steps),
-        )
+        habits = Habits(repeats=False)
+        if same_episodes(expected, self._trace(probe.COMPARED_SEEDS, steps)):
+            habits = Habits(
+                deterministic=probe.looks_deterministic(self._trace, steps),
+                fingerprint=probe.summarise(expected, steps),
+            )
+        has_seen_masks = self._masks is not None and self._masks.reader.has_found_one
+        return replace(habits, masks=self._environment.mask_source(has_seen_masks))
 
     def fingerprint(self, steps: int) -> Fingerprint:
         return probe.summarise(self._trace(probe.COMPARED_SEEDS, steps), steps)
@@ -84,9 +90,8 @@ class VectorEngine(RealEngine):
             round_traces = [] if traces is None else [Trace() for _ in range(count)]
             with self._seeder.session():
                 self._seeder.seed_shared(round_seeds[0])
-                returns, lengths = self._round(policy, round_seeds, count, options, round_traces)
-            episodes.returns.ravel()[first : first + count] = returns[:count]
-            episodes.lengths.ravel()[first : first + count] = lengths[:count]
+                played = self._round(policy, round_seeds, count, options, round_traces)
+            episodes = episodes.filled((agents[:count], columns[:count]), played)
             if traces is not None:
                 traces.extend(round_traces)
             options.on_progress(first + count, n_jobs)
@@ -99,36 +104,61 @@ class VectorEngine(RealEngine):
         count: int,
         options: RolloutOptions,
         traces: list[Trace],
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The return and length of each copy's episode. Only the first `count` copies matter."""
+    ) -> Episodes:
+        """The episodes of the first `count` copies, with one axis in place of two."""
         env = self._env
         alive = np.arange(env.num_envs) < count
         returns = np.zeros(env.num_envs)
         lengths = np.zeros(env.num_envs, np.int64)
+        masks = self._masks if policy.takes_masks else None
+        if masks is not None:
+            masks.reader.required = policy.needs_masks or masks.reader.has_found_one
+        asks_copies = masks is not None and masks.asks_copies
+        resets_by_hand = self._mode == AutoresetMode.DISABLED or (
+            asks_copies and self._mode == AutoresetMode.NEXT_STEP
+        )
+        behaviours = None
+        if options.behaviour is not None:
+            behaviours = Behaviours(options.behaviour, policy.encoder or self._encoder, count)
         with self._naming(seeds):
-            observations = self._reset(seeds)
+            observations, infos = self._reset(seeds)
+        if masks is not None:
+            masks.take(infos)
         time_up = time.perf_counter() + options.max_seconds
         for step in range(options.max_steps):
             method = "step" if step else "reset"
             counts = alive & np.isfinite(returns)
+            if masks is not None:
+                with self._naming(seeds):
+                    for slot, flags in enumerate(masks.flags(alive, is_first=not step)):
+                        policy.set_mask(slot, flags)
             actions = self._decide(policy, observations, counts, method)
             if traces:
                 flat = self._encoder.flatten_exactly(observations)[0].copy()
                 self._refuse_non_finite(flat[counts], method)
             with self._naming(seeds):
-                observations, rewards, terminated, truncated, _ = env.step(actions)
-            for slot in np.flatnonzero(alive) if traces else ():
+                observations, rewards, terminated, truncated, infos = env.step(actions)
+            for slot in np.flatnonzero(alive).tolist() if traces else ():
                 traces[slot].observe(flat[slot])
                 traces[slot].step(float(rewards[slot]))
             returns += np.where(alive, rewards, 0.0)
             lengths += alive
             ended = np.logical_or(terminated, truncated)
+            is_cut = step + 1 == options.max_steps or time.perf_counter() > time_up
+            if behaviours is not None and (last := alive & (ended | is_cut)).any():
+                for slot, observation, info in last_steps(env, observations, infos, last):
+                    behaviours.record(slot, observation, info)
             alive &= ~ended
-            if not alive.any() or time.perf_counter() > time_up:
+            if is_cut or not alive.any():
                 break
-            if self._needs_manual_reset and ended.any():
-                observations, _ = env.reset(options={"reset_mask": ended})
-        return returns, np.where(alive, options.max_steps, lengths)
+            if masks is not None:
+                masks.take(infos)
+            if resets_by_hand and ended.any():
+                observations, infos = env.reset(options={"reset_mask": ended})
+                if masks is not None:
+                    masks.take(infos, ended)
+        lengths[alive] = options.max_steps
+        return Episodes(returns[:count], lengths[:count], behaviours.rows if behaviours else None)
 
     def _decide(
         self, policy: BatchPolicy, observations: Observation, counts: np.ndarray, method: str
@@ -143,22 +173,33 @@ class VectorEngine(RealEngine):
         for row in rows:
             contract.check_finite(row, method, self._environment.name)
 
-    def _reset(self, seeds: list[int]) -> Observation:
-        observations = self._reset_once(seeds)
+    def _reset(self, seeds: list[int]) -> tuple[Observation, Infos]:
+        result = self._reset_once(seeds)
         core = self._env.unwrapped
         if isinstance(core, AsyncVectorEnv) and not core.shared_memory:
             # There, an autoreset that was pending outlives reset(). One step spends it.
-            self._env.step(self._env.action_space.sample())
-            observations = self._reset_once(seeds)
-        return observations
+            self._env.step(self._any_actions(result[1]))
+            result = self._reset_once(seeds)
+        return result
 
-    def _reset_once(self, seeds: list[int]) -> Observation:
+    def _any_actions(self, infos: Infos) -> Action:
+        """Actions that are allowed after the reset which gave `infos`."""
+        width = self._env.num_envs
+        policy = RandomPolicy(self._environment.action_space)
+        policy.open(width)
+        if self._masks is not None:
+            self._masks.take(infos)
+            for slot, flags in enumerate(self._masks.flags(np.ones(width, bool), is_first=True)):
+                policy.set_mask(slot, flags)
+        return policy.decide_batch(None)
+
+    def _reset_once(self, seeds: list[int]) -> tuple[Observation, Infos]:
         if self._takes_seed_lists:
             try:
-                return self._env.reset(seed=seeds)[0]  # type: ignore[arg-type]
+                return self._env.reset(seed=seeds)  # type: ignore[arg-type]
             except (gym.error.Error, TypeError, AssertionError):  # one generator for all copies
                 self._takes_seed_lists = False
-        return self._env.reset(seed=int(np.random.default_rng(seeds).integers(2**30, 2**31)))[0]
+        return self._env.reset(seed=int(np.random.default_rng(seeds).integers(2**30, 2**31)))
 
     @contextlib.contextmanager
     def _naming(self, seeds: list[int]) -> Iterator[None]:
