@@ -113,9 +113,11 @@ def show(
 
 def export(
     champion: Champion,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .onnx, .py or .dot file.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .c, .h, .js, .mjs, .py, .onnx or .dot file.")
+    ],
 ) -> None:
-    """Write a champion in a form that needs no neatgym."""
+    """Write a champion or a genome in a form that needs no neatgym."""
 
     def work() -> Outcome:
         from neatgym.export import export

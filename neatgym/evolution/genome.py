@@ -1,8 +1,10 @@
 """One genome, as users read and handle it."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,7 +129,7 @@ class Genome:
             outputs: One for each output, or none.
 
         Raises:
-            InputError: If they are not texts, or not as many.
+            InputError: If they are not distinct texts, or not as many.
         """
         input_names = _names(inputs, self.n_inputs, "input")
         output_names = _names(outputs, self.n_outputs, "output")
@@ -262,6 +264,10 @@ class Genome:
     def __hash__(self) -> int:
         return hash((self.nodes, self.connections))
 
+    def _repr_svg_(self) -> str:
+        """Its drawing, which a notebook shows."""
+        return import_module("neatgym.viz.drawing").notebook_svg(self)
+
     def __repr__(self) -> str:
         hidden, connections = self.size
         return (
@@ -278,6 +284,8 @@ def _names(given: Iterable[str], count: int, role: str) -> tuple[str, ...]:
         raise InputError(
             f"The genome has {counted(count, role)}, but {counted(len(names), 'name')}."
         )
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"Two {role}s are named {repeated[0]!r}.")
     return tuple(map(str, names))
 
 

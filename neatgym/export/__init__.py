@@ -1,29 +1,37 @@
-"""Writes a policy as a file that runs, or can be read, without neatgym."""
+"""Writes a policy or a genome as a file that runs, or can be read, without neatgym."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 
 from neatgym.errors import InputError
+from neatgym.export.c import CPrinter
+from neatgym.export.description import Description
 from neatgym.export.dot import to_dot
+from neatgym.export.javascript import JavaScriptPrinter
 from neatgym.export.onnx import to_onnx
-from neatgym.export.python import to_python
-from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
+from neatgym.export.python import PythonPrinter
+from neatgym.policy.loading import PolicyOrGenomeLike, as_policy_or_genome
 from neatgym.storage.outputs import replacing_output
 
-_CONVERTERS: dict[str, Callable[[NeatPolicy], str | bytes]] = {
-    ".onnx": to_onnx,
-    ".py": to_python,
-    ".dot": to_dot,
+_CONVERTERS: dict[str, Callable[[Description, Path], str | bytes]] = {
+    ".c": lambda network, path: CPrinter(network, path).source(),
+    ".h": lambda network, path: CPrinter(network, path).source(),
+    ".js": lambda network, _: JavaScriptPrinter(network).source(),
+    ".mjs": lambda network, _: JavaScriptPrinter(network).source(),
+    ".py": lambda network, _: PythonPrinter(network).source(),
+    ".onnx": lambda network, _: to_onnx(network),
+    ".dot": lambda network, _: to_dot(network),
 }
 
 
-def export(policy: PolicyLike, path: str | os.PathLike) -> None:
-    """Write a policy, with its input scaling and action decoding, as ONNX, Python or DOT.
+def export(policy: PolicyOrGenomeLike, path: str | os.PathLike) -> None:
+    """Write a policy, with its scaling, memory, masks and action decoding, or a bare genome.
 
     Args:
-        policy: A NeatPolicy, a champion file or a run's folder.
-        path: The file to write. Its suffix, .onnx, .py or .dot, chooses the format.
+        policy: A NeatPolicy, a Genome, a file of either, or a run's folder.
+        path: The file to write. Its suffix chooses the format: .c or .h for C, .js or .mjs for
+            JavaScript, .py, .onnx or .dot.
 
     Raises:
         InputError: The suffix is unknown, the policy cannot be read, the format cannot express
@@ -31,10 +39,13 @@ def export(policy: PolicyLike, path: str | os.PathLike) -> None:
             file, or source code that neatgym did not write.
         OSError: The file cannot be written.
     """
-    convert = _CONVERTERS.get(Path(path).suffix.lower())
+    target = Path(path)
+    convert = _CONVERTERS.get(target.suffix.lower())
     if convert is None:
-        raise InputError(f"An export is a .onnx, .py or .dot file, not {Path(path).name!r}.")
-    champion = as_policy(policy)
+        raise InputError(
+            f"The name of an export ends in one of {', '.join(_CONVERTERS)}, not {target.name!r}."
+        )
+    network = Description(as_policy_or_genome(policy))
     with replacing_output(path) as scratch:
-        content = convert(champion)
+        content = convert(network, target)
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)

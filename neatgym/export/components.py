@@ -15,6 +15,7 @@ from neatgym.network.control import Head
 # must do the same, because a step or a binary action tells 0 from a tiny positive number.
 SIGMOID_MAX_EXPONENT = 80.0
 GAUSSIAN_MIN_EXPONENT = -87.0
+LOWEST = float(np.finfo(np.float32).min)  # a legal action's output counts as at least this
 
 
 class Component(NamedTuple):
@@ -26,6 +27,7 @@ class Component(NamedTuple):
         offset: The first value of a discrete space, or what a Box adds in float64.
         low: The smallest legal value. It is finite, and an int unless the space holds floats.
         high: The largest legal value, likewise.
+        dtype: Of its part of the action space.
     """
 
     head: Head
@@ -33,6 +35,7 @@ class Component(NamedTuple):
     offset: float
     low: float
     high: float
+    dtype: np.dtype
 
 
 def action_components(decoder: ActionDecoder) -> Iterator[Component]:
@@ -45,7 +48,7 @@ def action_components(decoder: ActionDecoder) -> Iterator[Component]:
             if isinstance(leaf, Discrete | MultiDiscrete):
                 offset = low
             outputs = range(first_output, first_output + head.width)
-            yield Component(_in_float32(head), outputs, offset, low, high)
+            yield Component(_in_float32(head), outputs, offset, low, high, np.dtype(leaf.dtype))
             first_output = outputs.stop
 
 

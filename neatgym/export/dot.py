@@ -1,10 +1,10 @@
-"""A policy as a Graphviz graph."""
+"""A network as a Graphviz graph."""
 
 from collections import defaultdict
 
 from neatgym.environment.spaces import outline
-from neatgym.policy.names import node_names, printable
-from neatgym.policy.neat_policy import NeatPolicy
+from neatgym.export.description import Description
+from neatgym.policy.names import printable
 
 _POSITIVE_COLOUR = "#0072b2"
 _NEGATIVE_COLOUR = "#d55e00"
@@ -13,39 +13,51 @@ _MAX_EXTRA_WIDTH = 4.0  # a heavier weight would hide its neighbours
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
-def to_dot(policy: NeatPolicy) -> str:
+def to_dot(network: Description) -> str:
     """The source of a graph whose labels hold the scaling, biases and weights."""
-    title = _label(policy.env.id, f"actions: {outline(policy.action_space, bounds=True)}")
+    title = _label(*_title(network))
     # `storage.outputs` knows an earlier export, which it may replace, by the first line.
     lines = ["digraph champion {", f"  rankdir=LR; labelloc=t; label={title};"]
     by_region = defaultdict(list)
-    for node, attributes in _node_attributes(policy).items():
-        by_region[policy.genome.nodes[node].region].append(f"n{node} [{attributes}];")
+    for node, attributes in _node_attributes(network).items():
+        by_region[network.genome.nodes[node].region].append(f"n{node} [{attributes}];")
     lines += [f"  {statement}" for statement in by_region[None]]
-    for number, region in enumerate(policy.genome.regions, start=1):
+    for number, region in enumerate(network.genome.regions, start=1):
         if by_region[region]:
             lines.append(f"  subgraph cluster_{number} {{")
             lines.append(f"    label={_label(region)};")
             lines += [f"    {statement}" for statement in by_region[region]]
             lines.append("  }")
-    for unit in policy.genome.network.units(0):
-        for source, weight in zip(unit.sources, unit.weights):
-            lines.append(f"  n{source} -> n{unit.node} [{_edge_attributes(weight)}];")
+    for unit in network.units:
+        for source, weight, is_recurrent in zip(unit.sources, unit.weights, unit.recurrent):
+            style = ", style=dashed" if is_recurrent else ""
+            lines.append(f"  n{source} -> n{unit.node} [{_edge_attributes(weight)}{style}];")
     return "\n".join([*lines, "}", ""])
 
 
-def _node_attributes(policy: NeatPolicy) -> dict[int, str]:
-    genome = policy.genome
-    preprocessor = policy.preprocessor
-    names = node_names(policy)
+def _title(network: Description) -> list[str]:
+    lines = []
+    if network.environment is not None:
+        actions = outline(network.preprocessor.action_space, bounds=True)
+        lines += [network.environment, f"{'masked ' * network.masked}actions: {actions}"]
+    if network.slots:
+        lines.append("A dashed connection reads the previous step.")
+    return lines
+
+
+def _node_attributes(network: Description) -> dict[int, str]:
+    genome = network.genome
+    preprocessor = network.preprocessor
+    names = network.names
     attributes = {}
     for node in range(genome.n_inputs):
         shift = float(preprocessor.shift[node])
         # A shift that is too large for float32, such as a Unix time, needs all of its digits.
         shift_text = f"{shift:.7g}" if shift == preprocessor.kernel_shift[node] else repr(shift)
         scaling = f"shift {shift_text}, scale {preprocessor.scale[node]:.7g}"
-        attributes[node] = f"shape=box, label={_label(names[node], scaling)}"
-    for unit in genome.network.units(0):
+        label = _label(names[node]) if network.is_bare else _label(names[node], scaling)
+        attributes[node] = f"shape=box, label={label}"
+    for unit in network.units:
         label = _label(names[unit.node], f"{unit.activation}, bias {unit.bias:.7g}")
         attributes[unit.node] = f"label={label}"
         if genome.nodes[unit.node].kind == "output":

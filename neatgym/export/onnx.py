@@ -1,45 +1,51 @@
-"""A policy as an ONNX model, from a batch of raw observations to a batch of actions."""
+"""A network as an ONNX model, from a batch of raw observations to a batch of actions."""
 
+import json
 import math
 from itertools import islice
 
 import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete, Space, flatdim
 
-from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.spaces import Leaf, choices, leaves
 from neatgym.errors import InputError
-from neatgym.export.components import (
-    GAUSSIAN_MIN_EXPONENT,
-    SIGMOID_MAX_EXPONENT,
-    Component,
-    action_components,
-)
+from neatgym.export.components import LOWEST, Component
+from neatgym.export.description import Description, distinct
+from neatgym.export.onnx_activations import activate
 from neatgym.export.onnx_graph import Graph
-from neatgym.network.activations import LEAK
 from neatgym.network.control import CHOICE, SWITCH
 from neatgym.network.networks import Unit
-from neatgym.policy.neat_policy import NeatPolicy
 
 _FLOAT64_BYTES = 8
 
 
-def to_onnx(policy: NeatPolicy) -> bytes:
+def to_onnx(network: Description) -> bytes:
     """A serialized model with one input or output for each simple part of the two spaces.
 
     Raises:
         InputError: The onnx extra is missing, or ONNX has no type for the actions.
     """
     graph = Graph()
-    preprocessor = policy.preprocessor
-    inputs = _scaled_inputs(graph, preprocessor)
+    inputs = _scaled_inputs(graph, network)
+    if network.slots:
+        graph.add_input("memory", np.float32, [len(network.slots)])
     values: dict[int, str] = {}
-    for unit in policy.genome.network.units(0):
-        total = _weighted_sum(graph, unit, inputs, values)
-        values[unit.node] = _activate(graph, unit.activation, total)
-    outputs = [values[preprocessor.n_inputs + index] for index in range(preprocessor.n_outputs)]
-    _add_actions(graph, preprocessor, outputs)
-    return graph.serialize({"environment": _encodable(policy.env.id)})
+    for unit in network.units:
+        total = _weighted_sum(graph, unit, inputs, values, network.slots)
+        values[unit.node] = activate(graph, unit.activation, total)
+    outputs = [values[node] for node in network.outputs]
+    if network.is_bare:
+        joined = graph.add("Concat", *outputs, axis=1)
+        graph.add_output(network.result, joined, np.float32, [len(outputs)])
+    else:
+        _add_actions(graph, network, _masked(graph, outputs) if network.masked else outputs)
+    if network.slots:
+        kept = [values.get(n) or graph.add("Gather", inputs, [n], axis=1) for n in network.slots]
+        graph.add_output("next_memory", graph.add("Concat", *kept, axis=1), np.float32, [len(kept)])
+    task = {} if network.environment is None else {"environment": _encodable(network.environment)}
+    input_names = json.dumps(network.names[: network.outputs.start])
+    output_names = json.dumps([network.names[node] for node in network.outputs])
+    return graph.serialize(task | {"input_names": input_names, "output_names": output_names})
 
 
 def _encodable(text: str) -> str:
@@ -49,27 +55,18 @@ def _encodable(text: str) -> str:
 
 def _ports(space: Space, stem: str) -> dict[str, Leaf]:
     """The simple parts of a space by name. A name that is taken gets "#2", "#3" and so on."""
-    parts = [(_encodable(".".join(map(str, (stem, *path)))), leaf) for path, leaf in leaves(space)]
-    plain_names = {name for name, _ in parts}
-    ports: dict[str, Leaf] = {}
-    for plain_name, leaf in parts:
-        name = plain_name
-        number = 1
-        while name in ports or (number > 1 and name in plain_names):
-            number += 1
-            name = f"{plain_name}#{number}"
-        ports[name] = leaf
-    return ports
+    paths, parts = zip(*leaves(space))
+    names = [_encodable(".".join(map(str, (stem, *path)))) for path in paths]
+    return dict(zip(distinct(names), parts))
 
 
-def _scaled_inputs(graph: Graph, preprocessor: Preprocessor) -> str:
+def _scaled_inputs(graph: Graph, network: Description) -> str:
     """Declare the model's inputs, and return the network's: float32 (batch, n_inputs)."""
-    offsets = preprocessor.encoder.offset
-    if offsets is None:
-        offsets = np.zeros(preprocessor.n_inputs)
+    preprocessor = network.preprocessor
+    offsets = np.array([item.offset for item in network.inputs])
     blocks = []
     first = 0
-    for name, leaf in _ports(preprocessor.observation_space, "observation").items():
+    for name, leaf in _ports(preprocessor.observation_space, network.arguments[0]).items():
         end = first + flatdim(leaf)
         shape = leaf.shape or ()
         offset = offsets[first:end]
@@ -99,68 +96,45 @@ def _one_hot(graph: Graph, values: str, leaf: Discrete | MultiDiscrete) -> str:
     return graph.add("Equal", graph.add("Gather", values, columns, axis=1), np.concatenate(options))
 
 
-def _weighted_sum(graph: Graph, unit: Unit, inputs: str, values: dict[int, str]) -> str:
-    """A node's input as (batch, 1). Its sources are sorted, so the network's inputs come first."""
+def _weighted_sum(
+    graph: Graph, unit: Unit, inputs: str, values: dict[int, str], slots: dict[int, int]
+) -> str:
+    """A node's input as (batch, 1). Its sources are sorted: inputs, other nodes, then memory."""
     if not unit.sources:
         column = graph.add("Gather", inputs, [0], axis=1)
         return graph.add("Expand", [[unit.bias]], graph.add("Shape", column))
-    read_inputs = [source for source in unit.sources if source not in values]
+    present = unit.sources[: unit.recurrent.count(False)]
+    read_inputs = [source for source in present if source not in values]
+    read_slots = [slots[source] for source in unit.sources[len(present) :]]
     sources = [graph.add("Gather", inputs, read_inputs, axis=1)] if read_inputs else []
-    sources += [values[source] for source in unit.sources[len(read_inputs) :]]
+    sources += [values[source] for source in present[len(read_inputs) :]]
+    sources += [graph.add("Gather", "memory", read_slots, axis=1)] if read_slots else []
     weights = np.array(unit.weights)[:, None]
     total = graph.add("MatMul", graph.add("Concat", *sources, axis=1), weights)
     return graph.add("Add", total, unit.bias)
 
 
-def _activate(graph: Graph, activation: str, x: str) -> str:
-    """The formulas of `network.activations`.
-
-    A runtime's own Tanh, Sigmoid, Softplus and Relu treat saturation or NaN differently, which
-    would break ties between outputs the other way.
-    """
-    if activation == "tanh":
-        denominator = graph.add("Add", graph.add("Exp", graph.add("Add", x, x)), 1.0)
-        return graph.add("Sub", 1.0, graph.add("Div", 2.0, denominator))
-    if activation == "sigmoid":
-        exponent = graph.add("Neg", _at_least(graph, x, -SIGMOID_MAX_EXPONENT))
-        return graph.add("Reciprocal", graph.add("Add", graph.add("Exp", exponent), 1.0))
-    if activation == "relu":
-        return _relu(graph, x)
-    if activation == "leaky_relu":
-        return graph.add("LeakyRelu", x, alpha=LEAK)
-    if activation == "step":
-        return graph.cast(graph.add("Greater", x, 0.0), np.float32)
-    if activation == "gaussian":
-        exponent = graph.add("Neg", graph.add("Mul", x, x))
-        return graph.add("Exp", _at_least(graph, exponent, GAUSSIAN_MIN_EXPONENT))
-    if activation == "softplus":
-        power = graph.add("Exp", graph.add("Neg", graph.add("Abs", x)))
-        return graph.add("Add", _relu(graph, x), graph.add("Log", graph.add("Add", power, 1.0)))
-    assert activation == "linear"
-    return x
+def _masked(graph: Graph, outputs: list[str]) -> list[str]:
+    """Declare the mask, and return outputs of which even a NaN beats a masked one."""
+    graph.add_input("mask", bool, [len(outputs)])
+    masked = []
+    for index, output in enumerate(outputs):
+        legal = graph.add("Where", graph.add("Greater", output, LOWEST), output, LOWEST)
+        is_legal = graph.add("Gather", "mask", [index], axis=1)
+        masked.append(graph.add("Where", is_legal, legal, -math.inf))
+    return masked
 
 
-def _at_least(graph: Graph, x: str, low: float) -> str:
-    """NaN stays NaN."""
-    return graph.add("Where", graph.add("Less", x, low), low, x)
-
-
-def _relu(graph: Graph, x: str) -> str:
-    """NaN becomes 0."""
-    return graph.add("Where", graph.add("Greater", x, 0.0), x, 0.0)
-
-
-def _add_actions(graph: Graph, preprocessor: Preprocessor, outputs: list[str]) -> None:
+def _add_actions(graph: Graph, network: Description, outputs: list[str]) -> None:
     """Declare the model's outputs, given the network's, each of which is (batch, 1)."""
-    components = action_components(preprocessor.decoder)
-    for name, leaf in _ports(preprocessor.action_space, "action").items():
+    components = iter(network.components)
+    for name, leaf in _ports(network.preprocessor.action_space, "action").items():
         shape = leaf.shape or ()
         dtype = np.dtype(leaf.dtype)
         if dtype.itemsize > _FLOAT64_BYTES:
             raise InputError(f"ONNX has no type for actions of {dtype}. Export a .py file.")
         columns = [
-            _decode(graph, component, outputs, dtype)
-            for component in islice(components, math.prod(shape))
+            _decode(graph, component, outputs) for component in islice(components, math.prod(shape))
         ]
         if columns:
             action = graph.add("Reshape", graph.add("Concat", *columns, axis=1), [-1, *shape])
@@ -170,9 +144,10 @@ def _add_actions(graph: Graph, preprocessor: Preprocessor, outputs: list[str]) -
         graph.add_output(name, action, dtype, shape)
 
 
-def _decode(graph: Graph, component: Component, outputs: list[str], dtype: np.dtype) -> str:
-    """One number of the action as (batch, 1), which can be cast to `dtype` within its bounds."""
+def _decode(graph: Graph, component: Component, outputs: list[str]) -> str:
+    """One number of the action as (batch, 1), which can be cast to its type within its bounds."""
     head = component.head
+    dtype = component.dtype
     x = graph.add("Concat", *(outputs[index] for index in component.outputs), axis=1)
     if head.kind == CHOICE:
         index = graph.add("ArgMax", _replace_nan(graph, x, -math.inf), axis=1)

@@ -1,110 +1,174 @@
-"""A policy as one Python file that needs only the standard library."""
+"""A network as one Python file that needs only the standard library."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
-from gymnasium.spaces import Dict, Discrete, MultiDiscrete, Space
+from gymnasium.spaces import Dict, MultiDiscrete, Space
 
-from neatgym.environment.spaces import children, choices, leaves
+from neatgym.environment.spaces import children
 from neatgym.errors import InputError
-from neatgym.export.components import Component, action_components
-from neatgym.export.python_functions import definitions
-from neatgym.network.control import CHOICE, SWITCH
-from neatgym.network.networks import Unit
-from neatgym.policy.names import node_names, printable, used_inputs
-from neatgym.policy.neat_policy import NeatPolicy
+from neatgym.export.components import (
+    GAUSSIAN_MIN_EXPONENT,
+    LOWEST,
+    SIGMOID_MAX_EXPONENT,
+    Component,
+)
+from neatgym.export.description import FIRST_WORDS, Input
+from neatgym.export.printer import Printer, listed
+from neatgym.network.activations import ARGUMENT_LIMIT, LEAK, LOG_FLOOR
 
-# `storage.outputs` knows an earlier export, which it may replace, by this line.
-_FIRST_LINE = '"""A policy evolved by neatgym."""'
-_INDENT = "    "
+_LIBRARY = f'''
+def float32(x):
+    """Round to single precision, in which the network was trained."""
+    if not abs(x) < 3.4028235677973366e38:
+        return x * math.inf
+    split = x * 536870913.0  # 2**29 + 1, which drops 29 of the 53 bits
+    return split - (split - x)
+
+def add(total, terms):
+    for term in terms:
+        total = float32(total + term)
+    return total
+
+def scaled(x, shift, scale):
+    return float32(float32(float32(x) - shift) * scale)
+
+def sigmoid(x):
+    return float32(1.0 / float32(1.0 + math.exp(min(-x, {SIGMOID_MAX_EXPONENT}))))
+
+def tanh(x):
+    power = float32(math.exp(2.0 * min(x, 10.0)))
+    return float32(1.0 - float32(2.0 / float32(1.0 + power)))
+
+def relu(x):
+    return x if x > 0 else 0.0
+
+def leaky_relu(x):
+    return x if x > 0 else float32({LEAK} * x)
+
+def step(x):
+    return 1.0 if x > 0 else 0.0
+
+def gaussian(x):
+    return float32(math.exp(max(-x * x, {GAUSSIAN_MIN_EXPONENT})))
+
+def softplus(x):
+    return float32(relu(x) + math.log(float32(1.0 + math.exp(-abs(x)))))
+
+def sin(x):
+    return float32(math.sin(min(max(x, -{ARGUMENT_LIMIT}), {ARGUMENT_LIMIT})))
+
+def clamped(x):
+    return min(max(x, -1.0), 1.0)
+
+def elu(x):
+    return x if x > 0 else float32(float32(math.exp(x)) - 1.0)
+
+def exp(x):
+    return float32(math.exp(min(max(x, -{ARGUMENT_LIMIT}), {ARGUMENT_LIMIT})))
+
+def log(x):
+    return float32(math.log(max(x, {LOG_FLOOR})))
+
+def inv(x):
+    return float32(1.0 / x) if x else 0.0
+
+def square(x):
+    return float32(x * x)
+
+def cube(x):
+    return float32(square(x) * x)
+
+def if_legal(x, is_legal):
+    """Even a NaN beats a masked action."""
+    return max({LOWEST}, x) if is_legal else -math.inf
+
+def argmax(values):
+    """The index of the first largest value. NaN counts as the smallest."""
+    numbers = [-math.inf if math.isnan(x) else x for x in values]
+    return numbers.index(max(numbers))
+
+def clip(x, low, high):
+    """NaN counts as 0."""
+    return min(max(0.0 if math.isnan(x) else x, low), high)
+
+def rescale(x, middle, half):
+    """Map -1 to 1 onto middle - half to middle + half."""
+    return float32(middle + float32(half * clip(x, -1.0, 1.0)))
+
+def require_length(values, length, name):
+    if len(values) != length:
+        raise ValueError(f"The {{name}} needs {{length}} values, not {{len(values)}}.")
+'''
 
 
-def to_python(policy: NeatPolicy) -> str:
-    """The source of a module with `predict(observation)`, which gives arrays as nested lists.
+class PythonPrinter(Printer):
+    """A module with `predict(observation)`, which gives arrays as nested lists."""
 
-    Raises:
-        InputError: The action space has a part that accepts only NumPy arrays.
-    """
-    return _ModuleWriter(policy).source()
-
-
-class _ModuleWriter:
-    """Writes the body of `predict`, and notes which modules and functions it needs."""
-
-    def __init__(self, policy: NeatPolicy) -> None:
-        genome = policy.genome
-        self._policy = policy
-        self._labels = node_names(policy)
-        self._outputs = [f"y{index}" for index in range(genome.n_outputs)]
-        inputs = [f"x{index}" for index in range(genome.n_inputs)]
-        hidden = self._labels[genome.n_inputs + genome.n_outputs :]
-        self._variables = inputs + self._outputs + hidden
-        self._components = action_components(policy.preprocessor.decoder)
-        self._modules = {"math"}
-        self._functions: set[str] = set()
+    LIBRARY = _LIBRARY
+    DECLARATION = ""
+    END = ""
 
     def source(self) -> str:
-        body = ['"""The action for one raw observation."""']
-        body += self._input_statements()
-        body += [self._node_statement(unit) for unit in self._policy.genome.network.units(0)]
-        body.append(f"return {self._action(self._policy.action_space)}")
-        predict = f"\n{_INDENT}".join(["def predict(observation):", *body])
-        imports = "\n".join(f"import {module}" for module in sorted(self._modules))
-        header = f"{_FIRST_LINE}\n\n{imports}\n\nENVIRONMENT = {self._policy.env.id!r}"
-        return "\n\n\n".join([header, *definitions(self._functions), predict]) + "\n"
+        """Raises InputError if the action space has a part that accepts only NumPy arrays."""
+        network = self.network
+        self._modules = {"math"}
+        if network.is_bare:
+            self.add_statement('"""The outputs for one list of inputs."""')
+        else:
+            self.add_statement('"""The action for one raw observation."""')
+        for name, length in network.lengths.items():
+            self.add_statement(self.call("require_length", name, str(length), f'"{name}"'))
+        self.add_network()
+        action = self._action(network.preprocessor.action_space, iter(network.components))
+        self.add_statement(f"return {action}")
 
-    def _call(self, function: str, *arguments: str | float) -> str:
-        self._functions.add(function)
-        texts = [item if isinstance(item, str) else _literal(item) for item in arguments]
-        return f"{function}({', '.join(texts)})"
+        signature = f"predict({', '.join(network.arguments)})"
+        usage = [f"{network.result} = {signature}"]
+        functions = self.definitions()
+        if network.masked:
+            usage.insert(0, "# mask: a flat list with a flag for each action, true if it is legal")
+        if network.slots:
+            usage.insert(0, "memory = new_memory()  # at the start of each episode or sequence")
+            functions.append(f"def new_memory():\n    return [0.0] * {len(network.slots)}")
+        header = [f'"""{FIRST_WORDS}.', "", *usage, '"""', ""]
+        header += [f"import {module}" for module in sorted(self._modules)]
+        if not network.is_bare:
+            header += ["", f"ENVIRONMENT = {network.environment!r}"]
+        return "\n\n\n".join(["\n".join(header), *functions, f"def {signature}:\n{self.body()}\n"])
 
-    def _input_statements(self) -> Iterator[str]:
-        preprocessor = self._policy.preprocessor
-        offsets = preprocessor.encoder.offset
-        raw_inputs = list(_raw_inputs(self._policy.observation_space))
-        for index in used_inputs(self._policy):
-            value = raw_inputs[index]
-            if offsets is not None and offsets[index]:
-                value = _plus(value, -float(offsets[index]))
-            shift = float(preprocessor.kernel_shift[index])
-            scale = float(preprocessor.scale[index])
-            if shift or scale != 1:
-                value = self._call("scaled", value, shift, scale)
-            else:
-                value = self._call("float32", value)
-            yield f"{self._variables[index]} = {value}  # {self._labels[index]}"
+    def read(self, item: Input) -> str:
+        number = self.network.arguments[0] + "".join(f"[{key!r}]" for key in item.path)
+        return f"float({number})" if item.equals is None else f"float({number} == {item.equals})"
 
-    def _node_statement(self, unit: Unit) -> str:
-        terms = [
-            f"{_literal(weight)} * {self._variables[source]}"
-            for source, weight in zip(unit.sources, unit.weights)
-        ]
-        value = self._call("add", unit.bias, *terms)
-        if unit.activation != "linear":
-            value = self._call(unit.activation, value)
-        node = self._policy.genome.nodes[unit.node]
-        notes = [self._labels[unit.node]] if node.kind == "output" else []
-        if node.region:
-            notes.append(f"region {printable(node.region)}")
-        comment = f"  # {', '.join(notes)}" if notes else ""
-        return f"{self._variables[unit.node]} = {value}{comment}"
+    def flag(self, condition: str, component: Component) -> str:
+        return condition if component.dtype.kind == "b" else f"int({condition})"
 
-    def _action(self, space: Space) -> str:
+    def literal(self, number: float) -> str:
+        return repr(number).replace("inf", "math.inf") if math.isinf(number) else repr(number)
+
+    def comment(self, text: str) -> str:
+        return f"# {text}"
+
+    def _action(self, space: Space, components: Iterator[Component]) -> str:
         """An expression for the action of `space`, from the next components."""
         parts = children(space)
         if parts is None:
             _require_plain_form(space)
-            return self._nested_list(space, space.shape or ())
+            return self._nested_list(space, space.shape or (), components)
+        values = {key: self._action(part, components) for key, part in parts}
         if isinstance(space, Dict):
-            return "{" + ", ".join(f"{key!r}: {self._action(part)}" for key, part in parts) + "}"
-        return "(" + "".join(f"{self._action(part)}, " for _, part in parts) + ")"
+            return "{" + listed([f"{key!r}: {value}" for key, value in values.items()]) + "}"
+        return f"({values[0]},)" if len(values) == 1 else f"({listed(list(values.values()))})"
 
-    def _nested_list(self, leaf: Space, shape: tuple[int, ...]) -> str:
+    def _nested_list(
+        self, leaf: Space, shape: tuple[int, ...], components: Iterator[Component]
+    ) -> str:
         dtype = np.dtype(leaf.dtype)
         if not shape:
-            return self._number(next(self._components), dtype)
-        items = ", ".join(self._nested_list(leaf, shape[1:]) for _ in range(shape[0]))
+            return self.decoded(next(components))
+        items = listed([self._nested_list(leaf, shape[1:], components) for _ in range(shape[0])])
         # MultiDiscrete.contains reads a list as int64, or as float64 if it is empty, and
         # refuses it unless that fits the space's own type.
         is_row_of_choices = isinstance(leaf, MultiDiscrete) and len(shape) == 1
@@ -112,42 +176,6 @@ class _ModuleWriter:
             self._modules.add("array")
             return f"array.array({dtype.char!r}, [{items}])"
         return f"[{items}]"
-
-    def _number(self, component: Component, dtype: np.dtype) -> str:
-        head = component.head
-        outputs = [self._outputs[index] for index in component.outputs]
-        if head.kind == CHOICE:
-            return _plus(self._call("argmax", f"[{', '.join(outputs)}]"), component.offset)
-        if head.kind == SWITCH:
-            if component.low == component.high:
-                return _literal(component.low)
-            return f"{outputs[0]} > 0" if dtype.kind == "b" else f"int({outputs[0]} > 0)"
-        value = outputs[0]
-        if head.reach == 1:
-            value = self._call("rescale", value, head.middle, head.half)
-        value = _plus(self._call("clip", value, head.low, head.high), component.offset)
-        if dtype.kind != "f":
-            value = f"round({value})"
-        # The head's float32 bounds may lie outside the space's own.
-        ends = (head.low + component.offset, head.high + component.offset)
-        if not all(component.low <= end <= component.high for end in ends):
-            value = self._call("clip", value, component.low, component.high)
-        return value
-
-
-def _raw_inputs(space: Space) -> Iterator[str]:
-    """An expression for each number of the flattened observation."""
-    for path, leaf in leaves(space):
-        items = [
-            "observation" + "".join(f"[{key!r}]" for key in path + index)
-            for index in np.ndindex(leaf.shape or ())
-        ]
-        if isinstance(leaf, Discrete | MultiDiscrete):
-            sizes, starts = choices(leaf)
-            for item, size, start in zip(items, sizes.tolist(), starts.tolist()):
-                yield from (f"float({item} == {value})" for value in range(start, start + size))
-        else:
-            yield from (f"float({item})" for item in items)
 
 
 def _require_plain_form(leaf: Space) -> None:
@@ -159,14 +187,3 @@ def _require_plain_form(leaf: Space) -> None:
             f"The action space has a {type(leaf).__name__} of shape {shape}, which only a NumPy "
             "array can express, and a .py export does not use NumPy. Export a .onnx file."
         )
-
-
-def _literal(number: float) -> str:
-    """A number with all of its digits."""
-    return repr(number).replace("inf", "math.inf") if math.isinf(number) else repr(number)
-
-
-def _plus(expression: str, number: float) -> str:
-    if not number:
-        return expression
-    return f"{expression} {'+' if number > 0 else '-'} {_literal(abs(number))}"

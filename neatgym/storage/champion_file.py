@@ -1,6 +1,5 @@
 """The champion file: one JSON document with all that an agent needs."""
 
-import json
 import os
 import platform
 from typing import NamedTuple
@@ -11,19 +10,15 @@ import numpy as np
 from pydantic import Field
 
 import neatgym
-from neatgym.common.files import read_text, write_text
+from neatgym.common.files import read_text
 from neatgym.common.schema import Schema
 from neatgym.common.scores import Scores
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
-from neatgym.errors import InputError
 from neatgym.network.genes import Genes
 from neatgym.storage import env_format
-from neatgym.storage.formats import Document, Format
+from neatgym.storage.formats import MAX_NETWORK_BYTES, Document, Format, write_network
 from neatgym.storage.genome_format import genes_from_dict, genes_to_dict
-
-MAX_BYTES = 64_000_000
-_SPREAD_LEVELS = 2  # of nested objects that get a line for each key
 
 
 def _champion_to_v2(document: Document) -> Document:
@@ -77,21 +72,6 @@ def library_versions() -> dict[str, str]:
     return {**libraries, "python": platform.python_version()}
 
 
-def _readable_json(value: object, depth: int = 0) -> str:
-    """JSON with one gene to a line."""
-    indent = " " * depth
-    if isinstance(value, dict) and value and depth < _SPREAD_LEVELS:
-        lines = [
-            f"{indent} {json.dumps(key)}: {_readable_json(item, depth + 1)}"
-            for key, item in value.items()
-        ]
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        lines = [f"{indent} {json.dumps(item)}" for item in value]
-        return "[\n" + ",\n".join(lines) + f"\n{indent}]"
-    return json.dumps(value, allow_nan=False)
-
-
 def write_champion(path: str | os.PathLike, champion: StoredChampion) -> None:
     document = {
         **CHAMPION_FORMAT.header(),
@@ -101,15 +81,12 @@ def write_champion(path: str | os.PathLike, champion: StoredChampion) -> None:
         "test": champion.test and champion.test.to_dict(),
         **champion.origin.model_dump(),
     }
-    text = _readable_json(document) + "\n"
-    if len(text) > MAX_BYTES:
-        raise InputError(f"The champion exceeds the file limit of {MAX_BYTES // 10**6} MB.")
-    write_text(path, text)
+    write_network(path, document)
 
 
 def read_champion(path: str | os.PathLike) -> StoredChampion:
     name = str(path)
-    data = CHAMPION_FORMAT.load(read_text(path, MAX_BYTES), name)
+    data = CHAMPION_FORMAT.load(read_text(path, MAX_NETWORK_BYTES), name)
     document = _Document.parse(data, name)
     genes, regions = genes_from_dict(document.genome, f"{name}, genome")
     test = None

@@ -52,9 +52,10 @@ _SOURCE_SUFFIXES = frozenset(
         ".tex",
     ]
 )
-# What the start of every Python export, DOT export and HTML page holds.
+# What the start of every export and HTML page holds.
 _OWN_SOURCE = re.compile(
-    rb'\A"""A policy evolved by neatgym|\Adigraph champion \{|\xc2\xb7 neatgym</title>'
+    rb'\A("""|/\* )(Exported|A policy evolved) by neatgym|\Adigraph champion \{'
+    rb"|\xc2\xb7 neatgym</title>"
 )
 _COMPARISON_RUN = re.compile(rb'\A\{\s*"format": "neatgym-comparison-run"')
 _HEAD_BYTES = 4096

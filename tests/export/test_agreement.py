@@ -1,15 +1,14 @@
-"""The Python and ONNX exports give the actions that `predict` gives, on any legal space."""
+"""Every export gives the actions that `predict` gives, on any legal space."""
 
 import copy
 import enum
-import runpy
+from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
+from exports import RUNNERS, WARNINGS, c_actions, javascript_actions, run, stacked
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple, flatdim
-from reference import FUNCTIONS, build, random_genome
+from reference import FUNCTIONS, build, random_genome, with_memory
 from toys import all_spaces
 
 from neatgym import Genome, NeatPolicy
@@ -17,13 +16,13 @@ from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
 from neatgym.environment.spaces import leaves
 from neatgym.export import export
+from neatgym.network.activations import ACTIVATIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Casting input x", "ignore:overflow encountered")
 
 Side = enum.IntEnum("Side", "LEFT RIGHT")
 UNIX_TIME = 1_700_000_123
 FLOAT32_MAX = float(np.finfo(np.float32).max)
-ONNX_TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(int64)": np.int64}
 KEYS = ["a", "b", "a.b", "a#2", "", "0", 0, np.int64(7), np.str_("s"), Side.RIGHT, (0, "x"), "\0\n"]
 UNUSUAL_LEAVES = [
     Box(0, 1, (2,), bool),
@@ -80,46 +79,6 @@ def fitted_policy(observation_space, action_space, observations, seed):
     return make_policy(observation_space, action_space, genome, rows.mean(axis=0), scale)
 
 
-def part(value, path):
-    for key in path:
-        value = value[key]
-    return value
-
-
-def python_actions(policy, observations):
-    """For each simple part of the action space, an array with a row for each observation."""
-    export(policy, "policy.py")
-    predict = runpy.run_path("policy.py")["predict"]
-    actions = [predict(observation) for observation in observations]
-    for action in actions:
-        assert policy.action_space.contains(action), action
-    return stacked(policy.action_space, actions)
-
-
-def onnx_actions(policy, observations):
-    export(policy, "policy.onnx")
-    onnx.checker.check_model("policy.onnx", full_check=True)
-    session = onnxruntime.InferenceSession("policy.onnx")
-    batches = stacked(policy.observation_space, observations)
-    feed = {
-        port.name: batch.astype(ONNX_TYPES[port.type])
-        for port, batch in zip(session.get_inputs(), batches, strict=True)
-    }
-    results = session.run(None, feed)
-    for (_, leaf), batch in zip(leaves(policy.action_space), results, strict=True):
-        assert batch.dtype == leaf.dtype
-        for row in range(len(batch)):
-            assert leaf.contains(batch[row, ...]), batch[row]
-    return results
-
-
-def stacked(space, values):
-    return [
-        np.array([part(value, path) for value in values], leaf.dtype)
-        for path, leaf in leaves(space)
-    ]
-
-
 def tolerance(leaf, expected):
     """A small share of a Box's width, so that an error beside a large offset still shows."""
     if not isinstance(leaf, Box) or leaf.dtype == bool:
@@ -131,15 +90,39 @@ def tolerance(leaf, expected):
     return share * np.where(bounded, np.minimum(width, FLOAT32_MAX), unbounded_size)
 
 
-def disagreements(policy, observations):
+def predicted(policy, observations, masks):
+    """As batches of one, for which a mask may allow nothing."""
+    if masks is None and not policy.genome.recurrent:
+        return [policy.predict(observation)[0] for observation in observations]
+    state = None
+    actions = []
+    for step, observation in enumerate(observations):
+        mask = None if masks is None else masks[step : step + 1]
+        action, state = policy.predict(observation[None], state=state, action_masks=mask)
+        actions.append(action[0])
+    return actions
+
+
+def is_within_bounds(leaf, found, runner):
+    """JavaScript and ctypes hand over the nearest float64 of a larger integer."""
+    if not isinstance(leaf, Box) or runner not in (c_actions, javascript_actions):
+        return True
+    low, high, values = (array.astype(float) for array in (leaf.low, leaf.high, found))
+    is_whole = leaf.dtype.kind == "f" or (values == values.round()).all()
+    return is_whole and ((low <= values) & (values <= high)).all()
+
+
+def disagreements(policy, observations, masks=None):
     """The most observations on which one of the exports differs from `predict`."""
     space = policy.action_space
-    expected = stacked(space, [policy.predict(observation)[0] for observation in observations])
+    expected = stacked(space, predicted(policy, observations, masks))
     counts = []
-    for found in (python_actions(policy, observations), onnx_actions(policy, observations)):
+    for runner in RUNNERS:
+        found = runner(policy, observations, masks)
         differs = np.zeros(len(observations), bool)
         for (_, leaf), theirs, ours in zip(leaves(space), found, expected, strict=True):
             assert theirs.shape == ours.shape
+            assert is_within_bounds(leaf, theirs, runner)
             error = np.abs(theirs.astype(object) - ours.astype(object)).astype(float)
             is_close = error <= tolerance(leaf, ours.astype(float))
             differs |= ~is_close.all(axis=tuple(range(1, is_close.ndim)))
@@ -198,12 +181,13 @@ def test_extreme_and_nan_outputs_give_legal_actions(action_space):
     assert disagreements(policy, observations) == 0
 
 
-@pytest.mark.parametrize("action_space", [Discrete(2), MultiBinary(2)], ids=str)
-@pytest.mark.parametrize("activation", FUNCTIONS)
-def test_saturated_outputs_tie_as_in_predict(activation, action_space):
-    genes = build(2, 2, {(0, 2): 1.0, (1, 3): 1.0}).to_dict()
-    for node in genes["nodes"][2:]:
-        node["activation"] = activation
+@pytest.mark.parametrize("pair", [Discrete(2), MultiBinary(2)], ids=str)
+def test_saturated_outputs_tie_as_in_predict(pair):
+    action_space = Tuple([pair] * len(ACTIVATIONS))
+    n_outputs = flatdim(action_space)
+    genes = build(2, n_outputs, {(n % 2, 2 + n): 1.0 for n in range(n_outputs)}).to_dict()
+    for index, node in enumerate(genes["nodes"][2:]):
+        node["activation"] = ACTIVATIONS[index // 2]
     policy = make_policy(Box(-np.inf, np.inf, (2,)), action_space, Genome.from_dict(genes))
     values = [np.nan, -np.inf, -900, -100, -30, -18, -11, -2, 0, 2, 11, 18, 30, 900, np.inf]
     observations = [np.float32([first, second]) for first in values for second in values]
@@ -215,11 +199,71 @@ def test_a_unix_time_keeps_its_seconds_on_the_way_in_and_out():
     genome = build(1, 1, {(0, 1): 1.0})
     policy = make_policy(clock, clock, genome, shift=UNIX_TIME + 150, scale=1 / 150)
     times = UNIX_TIME + np.arange(301.0)[:, None]
-    for actions in (python_actions, onnx_actions):
-        np.testing.assert_allclose(actions(policy, list(times))[0], times, rtol=0, atol=1e-3)
+    for runner in RUNNERS:
+        found = runner(policy, list(times))[0].astype(float)
+        np.testing.assert_allclose(found, times, rtol=0, atol=1e-3)
 
 
 def test_a_very_wide_node_and_one_without_connections():
     genome = build(4000, 2, {(n, 4000): 0.001 * (-1) ** n for n in range(4000)})
     policy = make_policy(Box(-1, 1, (4000,)), Box(-1, 1, (2,)), genome)
     assert disagreements(policy, sample(policy.observation_space, 20)) == 0
+
+
+def test_a_network_that_reads_no_input():
+    policy = make_policy(Box(-1, 1, (2,)), Discrete(2), build(2, 2, {}, biases={3: 1.0}))
+    assert disagreements(policy, sample(policy.observation_space, 3)) == 0
+
+
+@pytest.mark.parametrize("n_recurrent", [0, 1, 25])
+@pytest.mark.parametrize("action_space", [Discrete(5), MultiDiscrete([2, 3])], ids=str)
+def test_masks_with_and_without_memory(action_space, n_recurrent):
+    genome = with_memory(random_genome(3, 5, 8, seed=2), n_recurrent, seed=2)
+    preprocessor = Preprocessor(Box(-1, 1, (3,)), action_space, 0.2, 1.5, masked=True)
+    policy = NeatPolicy(genome, preprocessor, EnvRecord(id="Toy"))
+    observations = sample(policy.observation_space, 200)
+    observations[-10:] = np.full((10, 3), np.nan, np.float32)
+    masks = np.random.default_rng(0).random((200, 5)) < 0.5
+    assert disagreements(policy, observations, masks) == 0
+
+
+def test_memory_of_inputs_hidden_nodes_and_outputs():
+    genome = with_memory(random_genome(3, 2, 8, seed=3), 40, seed=3)
+    remembered = {genome.nodes[c.source].kind for c in genome.connections if c.recurrent}
+    assert remembered == {"input", "hidden", "output"}
+    policy = make_policy(Box(-1, 1, (3,)), Box(-2, 2, (2,)), genome, shift=0.2, scale=1.5)
+    assert disagreements(policy, sample(policy.observation_space, 200)) == 0
+
+
+def every_activation():
+    """A bare genome with an output for each activation, one of which has memory."""
+    genes = build(1, len(ACTIVATIONS), {(0, 1 + n): 1.0 for n in range(len(ACTIVATIONS))}).to_dict()
+    for node, activation in zip(genes["nodes"][1:], ACTIVATIONS):
+        node["activation"] = activation
+    genes["connections"].append({"source": 1, "target": 1, "weight": 0.5, "recurrent": True})
+    return Genome.from_dict(genes)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_bare_genome_gives_its_outputs_as_they_are(runner):
+    genome = every_activation()
+    inputs = np.float32([*np.linspace(-70, 70, 281), 1e-9, -np.inf, np.inf, np.nan])[:, None]
+    state = None
+    expected = []
+    for row in inputs:
+        outputs, state = genome.step(row, state)
+        expected.append(outputs)
+    found = runner(genome, list(inputs))[0].astype(float)
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
+
+
+def test_exports_build_together_as_cpp_and_optimised_c():
+    space = Tuple(all_spaces() + UNUSUAL_LEAVES)
+    export(fitted_policy(space, space, sample(space, 10), 0), "spaces.c")
+    export(every_activation(), "x.h")
+    masked = Preprocessor(Discrete(3), Discrete(2), masked=True)
+    export(NeatPolicy(random_genome(3, 2, 8, 0), masked, EnvRecord(id="Toy")), "2 masked.c")
+    names = ["spaces.c", "x.h", "x.h", "2 masked.c"]
+    Path("all.c").write_text("".join(f'#include "{name}"\n' for name in names))
+    run("g++", "-std=c++11", *WARNINGS, "-c", "-x", "c++", "all.c")
+    run("gcc", "-std=c99", "-O2", *WARNINGS, "-c", "all.c")

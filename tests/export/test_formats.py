@@ -1,14 +1,17 @@
 """What each exported file holds, and what `export` refuses."""
 
 import ast
+import json
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import pytest
+from exports import RUNNERS, WARNINGS, run
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete, Tuple, flatdim
-from reference import enabled, random_genome
+from reference import build, enabled, random_genome, with_memory
 
 from neatgym import InputError, NeatPolicy
 from neatgym.environment.preprocessor import Preprocessor
@@ -16,6 +19,19 @@ from neatgym.environment.record import EnvRecord
 from neatgym.export import export
 
 UNIT = Box(-1, 1, (1,))
+AWKWARD_NAMES = [
+    *[
+        "*/ oops /*",
+        "what??/",
+        "ends in \\",
+        "two\nlines",
+        "a\u2028b",
+        "</script><!--",
+        '"""\'',
+        "é",
+    ],
+    *["if", "int", "tanh", "y1", "x1", "h1", "memory", "NAN", "a b", "a_b", "$x", "\u202e", "1"],
+]
 
 
 def make_policy(observation_space=UNIT, action_space=UNIT, shift=None):
@@ -80,11 +96,11 @@ def test_onnx_refuses_a_type_that_it_lacks():
 
 
 def test_an_unknown_suffix_is_refused():
-    with pytest.raises(InputError, match=r"\.onnx, \.py or \.dot"):
+    with pytest.raises(InputError, match=r"\.c, .*\.js, .*\.onnx, \.dot, not 'policy.txt'"):
         export(make_policy(), "policy.txt")
 
 
-@pytest.mark.parametrize("name", ["policy.py", "policy.dot", "policy.onnx"])
+@pytest.mark.parametrize("name", ["a.py", "a.dot", "a.onnx", "a.c", "a.h", "a.js"])
 def test_an_earlier_export_is_replaced_unless_it_is_read_only(name):
     path = Path(name)
     export(make_policy(), path)
@@ -96,9 +112,88 @@ def test_an_earlier_export_is_replaced_unless_it_is_read_only(name):
         export(make_policy(), path)
 
 
-@pytest.mark.parametrize("name", ["maze.py", "maze.dot"])
+@pytest.mark.parametrize("name", ["maze.py", "maze.dot", "maze.c", "maze.js"])
 def test_a_users_source_is_not_replaced(name):
     Path(name).write_text("# mine\n")
     with pytest.raises(InputError, match="did not write"):
         export(make_policy(), name)
     assert Path(name).read_text() == "# mine\n"
+
+
+def test_an_export_of_an_earlier_release_is_replaced():
+    Path("policy.py").write_text('"""A policy evolved by neatgym."""\n')
+    export(make_policy(), "policy.py")
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_names_stay_text(runner):
+    size = len(AWKWARD_NAMES)
+    regions = dict(zip(range(2 * size), 2 * AWKWARD_NAMES))
+    connections = {(n, size + n): n + 1.0 for n in range(size)}
+    genome = build(size, size, connections, regions=regions).named(AWKWARD_NAMES, AWKWARD_NAMES)
+    assert runner(genome, [np.ones(size)])[0].tolist() == [list(range(1, size + 1))]
+    (path,) = Path().glob("policy.*")
+    if path.suffix == ".onnx":
+        metadata = onnxruntime.InferenceSession(path).get_modelmeta().custom_metadata_map
+        assert json.loads(metadata["input_names"])[-5:-3] == ["a b", "a_b"]
+    else:
+        text = path.read_text(encoding="utf-8")
+        assert all(part in text for part in ("x_if", "y_tanh", "x_a_b", "a b", "é", "$x"))
+        assert path.suffix == ".py" or "</script" not in text
+
+
+def test_the_environment_and_the_keys_of_a_dict_stay_text():
+    name = "".join(AWKWARD_NAMES)
+    space = Dict([(name, UNIT), ("__proto__", UNIT)])
+    policy = make_policy(space, space)
+    policy.env = EnvRecord(id=name)
+    export(policy, "what??).c")
+    run("gcc", "-std=c99", *WARNINGS, "-c", "what??).c")
+    export(policy, "policy.js")
+    assert "</script" not in Path("policy.js").read_text()
+    Path("package.json").write_text('{"type": "module"}')
+    observation = json.dumps(json.dumps({key: [0.5] for key in space}))
+    script = f"""import {{ ENVIRONMENT, predict }} from "./policy.js";
+        const action = predict(JSON.parse({observation}));
+        console.log(JSON.stringify([ENVIRONMENT, ...Object.keys(action)]))"""
+    assert json.loads(run("node", "--input-type=module", "-e", script).stdout) == [name, *space]
+
+
+def masked_with_memory():
+    genome = with_memory(random_genome(2, 3, 3, seed=0), 2, seed=0)
+    preprocessor = Preprocessor(Box(-1, 1, (2,)), Discrete(3), masked=True)
+    return NeatPolicy(genome, preprocessor, EnvRecord(id="Toy"))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["[0, 0]", "[0, 0], MEMORY", "[0, 0], [1, 1, 1], MEMORY", "[0], MEMORY, [1, 1, 1]"],
+)
+def test_a_call_that_lacks_something_fails(arguments):
+    export(masked_with_memory(), "policy.py")
+    with pytest.raises((TypeError, ValueError, IndexError)):
+        eval(f"predict({arguments.replace('MEMORY', 'new_memory()')})", runpy.run_path("policy.py"))
+    export(masked_with_memory(), "policy.mjs")
+    with open("policy.mjs", "a") as file:
+        file.write(f"predict({arguments.replace('MEMORY', 'newMemory()')});")
+    assert re.search(
+        "TypeError: The .*(needs|expected)", run("node", "policy.mjs", status=1).stderr
+    )
+
+
+@pytest.mark.parametrize("source", [masked_with_memory(), make_policy(), build(2, 1, {(0, 2): 1})])
+def test_the_top_comment_of_a_c_file_is_a_program(source):
+    export(source, "agent.c")
+    text = Path("agent.c").read_text()
+    include, *statements = re.findall(r"^ \*     (.+)", text, re.MULTILINE)
+    Path("main.c").write_text("\n".join([include, "int main(void) {", *statements, "}"]))
+    run("gcc", "-std=c99", "main.c", "-o", "main", "-lm")
+    run("./main")
+    assert re.findall("^#include.*", text, re.MULTILINE) == ["#include <math.h>"]
+
+
+def test_a_dot_graph_marks_memory_and_masks():
+    export(masked_with_memory(), "policy.dot")
+    drawn = run("dot", "-Tsvg", "policy.dot").stdout
+    assert drawn.count("stroke-dasharray") == 2
+    assert "masked actions" in drawn

@@ -34,6 +34,7 @@ def test_the_first_version_opens():
         ({"version": 2}, "Upgrade neatgym"),
         ({"names": {"inputs": ["a", "b"]}}, "genome.json: The genome has 1 input, but 2 names"),
         ({"names": {"inputs": [""]}}, "not empty"),
+        ({"names": {"input": []}}, "Did you mean 'inputs'"),
         ({"genome": {"nodes": []}}, "connections is missing"),
         ({"format": ["other"]}, "not a neatgym-genome file"),
     ],
