@@ -15,10 +15,11 @@ from neatgym.rollout.engines import open_engines
 
 
 @contextlib.contextmanager
-def compiled_engines(env, count=6, workers=1, **options):
+def compiled_engines(env, count=6, workers=1, masked=False, **options):
     """The engines, some genomes of which the first has no memory, and those as agents."""
     environment = Environment.open(env)
-    preprocessor = Preprocessor(environment.observation_space, environment.action_space)
+    both_spaces = environment.observation_space, environment.action_space
+    preprocessor = Preprocessor(*both_spaces, masked=masked)
     sizes = preprocessor.n_inputs, preprocessor.n_outputs
     genomes = [with_memory(random_genome(*sizes, n % 4, n), n, n) for n in range(count)]
     networks = Networks.from_genes(Genes.joined([genome.genes for genome in genomes]))

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
@@ -58,6 +58,10 @@ class VectorTask(Protocol):
 
     @property
     def has_contacts(self) -> bool: ...
+
+    @property
+    def info_states(self) -> Mapping[str, int] | None:
+        """The keys of the original's `info` that the state has, and where. None if it is {}."""
 
     def reset(self, draws: Draws) -> tuple[Numbers, Numbers]:
         """The state and the observation."""

@@ -1,5 +1,6 @@
 """`open_engines` gives the engine that searches and the one that judges, for every caller."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,13 +14,20 @@ from neatgym.config import EnvSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.step_limit import ENDLESS_SECONDS, ENDLESS_STEPS
 from neatgym.errors import InputError, suggestion, whole_number
-from neatgym.physics.vector_sim import VectorSim
+from neatgym.rollout.compiled.choice import open_compiled
 from neatgym.rollout.compiled.cluster import ClusterRollouts
 from neatgym.rollout.compiled.engine import CompiledEngine
-from neatgym.rollout.compiled.models import CompiledModel, find_model
+from neatgym.rollout.compiled.models import CompiledModel, NoModel, find_model
 from neatgym.rollout.compiled.physics_engine import PhysicsEngine
-from neatgym.rollout.compiled.sim_engine import SimEngine
-from neatgym.rollout.engine import Agents, Engine, Episodes, RolloutOptions, seed_grid
+from neatgym.rollout.engine import (
+    Agents,
+    Behaviour,
+    Engine,
+    Episodes,
+    RolloutOptions,
+    last_observation,
+    seed_grid,
+)
 from neatgym.rollout.gymnasium.batch_policies import (
     BatchPolicy,
     ForeignPolicy,
@@ -41,6 +49,12 @@ _REPEATS_IF_DECLARED = 8  # episodes that check `env.deterministic` on a built-i
 class Score(NamedTuple):
     episodes: Episodes  # one row; a single column if all episodes were one and the same
     cut_at: int | None  # the step at which neatgym cut some episode that did not end by itself
+
+
+class _Choice(NamedTuple):
+    compiled: CompiledEngine | None
+    is_identical: bool
+    reason: str
 
 
 class Engines:
@@ -208,6 +222,7 @@ def open_engines(
     workers: int | None = None,
     cluster: Cluster | None = None,
     for_search: bool = True,
+    behaviour: Behaviour | None = None,
 ) -> Engines:
     """Choose and open the engines of an environment.
 
@@ -219,6 +234,7 @@ def open_engines(
         cluster: The address of a Dask scheduler, or a `distributed.Client`.
         for_search: False if only `score` is needed. No model is then compiled, and workers start
             only where they save time.
+        behaviour: A user's function, if rollouts will ask for one. It bears on what can compile.
 
     Raises:
         InputError: The choice is impossible, or the environment breaks Gymnasium's contract.
@@ -237,53 +253,56 @@ def open_engines(
         real = VectorEngine(environment)
     else:
         real = GymnasiumEngine(environment, settings, count, cluster, isolate=for_search)
-    compiled: CompiledEngine | None = None
-    reason = "Engine: gymnasium, as asked."
-    model = None
-    try:
-        model = find_model(environment, engine == "compiled") if is_wanted else None
+    users_behaviour = None if behaviour is last_observation else behaviour
+    choice = _Choice(None, False, "Engine: gymnasium, as asked.")
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(real.close)
+        model = find_model(environment, engine == "compiled") if is_wanted else NoModel()
         if for_search:
-            if (model is None or cluster is not None) and isinstance(real, GymnasiumEngine):
-                real.warm_up()  # here, once, and not in every worker
-                real.dispatcher.start_workers()
-            _ = real.habits
+            _play_trial_episodes(real, isinstance(model, NoModel) or cluster is not None)
         if is_wanted:
-            compiled = _compiled_engine(environment, model, real, count)
+            choice = _choose(environment, model, real, count, users_behaviour, engine == "compiled")
+        on_failure.pop_all()
+    spread = None
+    if choice.compiled is not None and cluster is not None and isinstance(real, GymnasiumEngine):
+        opener = functools.partial(_open_in_worker, settings, users_behaviour)
+        spread = ClusterRollouts(choice.compiled, real.dispatcher, opener)
+    return Engines(environment, settings, real, *choice, spread)
+
+
+def _play_trial_episodes(real: RealEngine, needs_workers: bool) -> None:
+    if needs_workers and isinstance(real, GymnasiumEngine):
+        real.warm_up()  # here, once, and not in every worker
+        real.dispatcher.start_workers()
+    _ = real.habits
+
+
+def _choose(
+    environment: Environment,
+    model: CompiledModel | NoModel,
+    real: RealEngine,
+    workers: int,
+    behaviour: Behaviour | None,
+    is_asked_for: bool,
+) -> _Choice:
+    try:
+        compiled = open_compiled(environment, model, real, workers, behaviour)
     except NotCompilable as cause:
-        if engine == "compiled":
-            real.close()
+        if is_asked_for:
             message = f"{environment.name} cannot run on the compiled engine: {cause}."
             raise InputError(message) from None
-        reason = f"Engine: gymnasium, because {cause}."
-    except BaseException:
-        real.close()
-        raise
-    is_identical = bool(model and model.is_identical)
-    if compiled is not None:
-        checked = "" if is_identical else " The environment itself checks the result."
-        reason = f"Engine: compiled.{checked}"
-    spread = None
-    if compiled is not None and cluster is not None and isinstance(real, GymnasiumEngine):
-        opener = functools.partial(_open_in_worker, settings)
-        spread = ClusterRollouts(compiled, real.dispatcher, opener)
-    return Engines(environment, settings, real, compiled, is_identical, reason, spread)
+        return _Choice(None, False, f"Engine: gymnasium, because {cause}.")
+    if isinstance(model, CompiledModel) and model.is_identical:
+        return _Choice(compiled, True, "Engine: compiled.")
+    reason = "Engine: compiled. The environment itself checks the result."
+    if isinstance(model, NoModel) and model.cause:
+        reason += f" It is compiled as a class, which is slower, because {model.cause}."
+    return _Choice(compiled, False, reason)
 
 
-def _open_in_worker(settings: EnvSettings, environment: Environment) -> CompiledEngine:
-    real = GymnasiumEngine(environment, settings, 1, None, isolate=False)
-    return _compiled_engine(environment, find_model(environment, is_asked_for=True), real, 1)
-
-
-def _compiled_engine(
-    environment: Environment, model: CompiledModel | None, real: RealEngine, workers: int
+def _open_in_worker(
+    settings: EnvSettings, behaviour: Behaviour | None, environment: Environment
 ) -> CompiledEngine:
-    """Raises NotCompilable."""
-    if model is not None and isinstance(model.sim, VectorSim):
-        return PhysicsEngine(model.sim, workers)
-    if model is not None:
-        return SimEngine(model.sim, model.params, workers)
-    if environment.is_vector:
-        raise NotCompilable("it is a vector environment. Give one environment to have it compiled")
-    from neatgym.rollout.compiled.translated_engine import TranslatedEngine
-
-    return TranslatedEngine(environment, real, workers)
+    real = GymnasiumEngine(environment, settings, 1, None, isolate=False)
+    model = find_model(environment, is_asked_for=True)
+    return open_compiled(environment, model, real, 1, behaviour)

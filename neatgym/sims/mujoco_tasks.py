@@ -47,6 +47,7 @@ class MujocoTask:
     frame_skip: int
     joint_counts: ClassVar[range] = range(1, 100)  # that the task's own code works with
     has_normal_speeds: ClassVar[bool] = False  # at the start; otherwise they are uniform
+    info_states: ClassVar[dict[str, int]] = {}
 
     @classmethod
     def from_scene(cls, scene: Scene) -> dict[str, object]:
@@ -108,6 +109,7 @@ class _Runner(_NoisyStart):
     exclude_current_positions_from_observation: bool
     joint_counts = range(3, 100)
     hidden_joints: ClassVar[int] = 1
+    info_states: ClassVar[dict[str, int]] = {"x_position": 0}
 
     def observe(self, state: State, derived: Derived) -> Numbers:
         first = self.hidden_joints if self.exclude_current_positions_from_observation else 0
@@ -124,6 +126,7 @@ class HalfCheetah(_Runner):
 
 class Swimmer(_Runner):
     hidden_joints = 2
+    info_states: ClassVar[dict[str, int]] = {"x_position": 0, "y_position": 1}
 
 
 @dataclass(frozen=True)

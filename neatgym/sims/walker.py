@@ -101,6 +101,7 @@ class Walker:
     hull_origin: Point  # from its centre
     lower_legs: tuple[int, ...]  # their bodies
     has_contacts = True
+    info_states = None
 
     @property
     def state_size(self) -> int:

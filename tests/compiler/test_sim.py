@@ -19,8 +19,6 @@ from scipy.stats import kstest
 
 from neatgym import InputError, RunError, Sim, Trainer, check, evaluate
 from neatgym.compiler.sim import box
-from neatgym.environment.environment import Environment
-from neatgym.rollout.compiled.models import find_model
 from neatgym.sims import cartpole
 
 
@@ -136,13 +134,18 @@ def global_generator(state, action, rng, params):
 
 
 @pytest.mark.parametrize(
-    ("step", "mean"),
-    [(small_sums, 0.6), (low_bits, 540), (wide_integers, 30), (global_generator, 30)],
+    ("step", "mean", "cause"),
+    [
+        (small_sums, 0.6, "as a class, which is slower, because its float32 code differs"),
+        (low_bits, 540, "the reward is 2 compiled and 9 in Python"),
+        (wide_integers, 30, "Engine: gymnasium"),
+        (global_generator, 30, "as a class, which is slower, because"),
+    ],
 )
-def test_float32_code_that_disagrees_with_python_gives_way_to_a_translation(step, mean):
+def test_float32_code_that_disagrees_with_python_gives_way_to_a_translation(step, mean, cause):
     sim = declare(step, at_zero, id="Differs-v0", params={"large": 123456789})
     result, _ = trained(sim)
-    assert find_model(Environment.open(sim)) is None
+    assert cause in check(sim).reason
     assert result.history[0].validation == pytest.approx(mean, rel=0.15)
     assert result.test.mean == pytest.approx(mean, rel=0.05)
 

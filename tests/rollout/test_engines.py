@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from neatgym import InputError, NeatPolicy, Population, Trainer, evaluate
 from neatgym.environment.environment import Environment
-from neatgym.rollout.compiled.models import find_model
+from neatgym.rollout.compiled.models import NoModel, find_model
 from neatgym.rollout.compiled.sim_engine import SimEngine
 from neatgym.rollout.engine import Agents, RolloutOptions
 from neatgym.rollout.engines import open_engines
@@ -159,7 +159,7 @@ def test_training_on_a_vector_environment_with_one_generator():
     ],
 )
 def test_a_built_in_model_serves_only_the_task_that_it_models(env, kwargs):
-    assert find_model(Environment.open(env, kwargs)) is None
+    assert find_model(Environment.open(env, kwargs)) == NoModel()
 
 
 def test_compiled_refuses_what_cannot_compile():

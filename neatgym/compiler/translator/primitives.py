@@ -47,6 +47,18 @@ def _unsupported(e: "Emitter", what: Value, advice: Value = const(GENERAL_ADVICE
     raise e.unsupported(f"uses {what.value}", advice.value.rstrip("."))
 
 
+def require(holds: bool, otherwise: str) -> None:
+    """Hand the episode back to Python unless this holds. `otherwise` follows "because"."""
+    if not holds:
+        raise ValueError(otherwise)
+
+
+@primitive(require)
+def _require(e: "Emitter", holds: Value, otherwise: Value) -> Value:
+    e.check(unions.opened(e, holds).word, otherwise.value)
+    return NONE
+
+
 def is_constant(value: Object) -> bool:
     return False
 

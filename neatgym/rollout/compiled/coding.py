@@ -1,11 +1,13 @@
 """What is translated of an environment: one step, from a network's numbers to its next inputs.
 
-`numbers` holds the reward, whether the episode has ended, each action head's number, and the flat
-observation. The check against Python compares these functions with `ActionDecoder` and
-`ObservationEncoder`, whose batched NumPy they restate for one step.
+`numbers` holds the reward, whether the episode has ended, each action head's number, the flat
+observation, the flags of any mask, and for a user's behaviour function the episode's ending. The
+check against Python compares these functions with `ActionDecoder`, `ObservationEncoder` and
+`MaskReader`, whose batched NumPy they restate for one step.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -13,11 +15,41 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 
 from neatgym.compiler.translator.kinds import Object
 from neatgym.compiler.translator.primitives import strided
-from neatgym.compiler.translator.registry import folded
+from neatgym.compiler.translator.registry import folded, shim
 from neatgym.environment.actions import ActionDecoder
+from neatgym.environment.masks import KEY
 from neatgym.environment.spaces import children, choices, leaves
+from neatgym.rollout.compiled.endings import write_ending
+from neatgym.rollout.compiled.info_keys import InfoKeys
 
 REWARD, ENDED, FIRST_HEAD = range(3)
+
+
+class Layout(NamedTuple):
+    """The lengths of the parts of `numbers`, and where their contents come from."""
+
+    n_heads: int
+    n_inputs: int
+    n_flags: int
+    mask_depth: int | None = None  # wrappers around the `action_masks()` that counts, if any does
+    ending_size: int = 0
+    info_keys: InfoKeys = ()
+
+    @property
+    def first_input(self) -> int:
+        return FIRST_HEAD + self.n_heads
+
+    @property
+    def first_flag(self) -> int:
+        return self.first_input + self.n_inputs
+
+    @property
+    def first_of_ending(self) -> int:
+        return self.first_flag + self.n_flags
+
+    @property
+    def size(self) -> int:
+        return self.first_of_ending + self.ending_size
 
 
 @folded
@@ -89,21 +121,52 @@ def _observe(space: Object, observation: Object, numbers: np.ndarray, first: int
         strided(numbers, space.shape, None, first)[...] = observation
 
 
+def _write_flags(mask: Object, numbers: np.ndarray, at: int, end: int) -> int:
+    """As `MaskFormat.flags`, which words the error if this raises one."""
+    if isinstance(mask, (list, tuple)):
+        for part in mask:
+            at = _write_flags(part, numbers, at, end)
+        return at
+    if isinstance(mask, np.ndarray):
+        for flag in mask.ravel():
+            at = _write_flags(flag, numbers, at, end)
+        return at
+    if mask is None or at == end or not (mask == 0 or mask == 1):
+        raise ValueError
+    numbers[at] = mask
+    return at + 1
+
+
+shim(_write_flags)(_write_flags)  # so that it is translated once for each kind of mask
+
+
+def _inner(env: Object, depth: int) -> Object:
+    return _inner(env.env, depth - 1) if depth else env
+
+
 def step(
-    env: Object, numbers: np.ndarray, action_space: Space, observation_space: Space, first: int
+    env: Object, numbers: np.ndarray, action_space: Space, observation_space: Space, layout: Layout
 ) -> None:
-    """The observation goes to `numbers[first:]`. A last one that does not fit is all NaN."""
-    observation, reward, terminated, truncated, _ = env.step(
+    """ENDED comes in set if the step is the last that the limit allows."""
+    observation, reward, terminated, truncated, info = env.step(
         _action(action_space, numbers, FIRST_HEAD)
     )
     numbers[REWARD] = float(reward)
-    has_ended = bool(terminated) or bool(truncated)
+    has_ended = bool(terminated) or bool(truncated) or bool(numbers[ENDED])
     numbers[ENDED] = has_ended
     try:
         if observation is None:
             raise TypeError
-        _observe(observation_space, observation, numbers, first)
+        _observe(observation_space, observation, numbers, layout.first_input)
     except Exception:
         if not has_ended:
             raise
-        numbers[first:] = np.nan
+        numbers[layout.first_input : layout.first_flag] = np.nan  # no agent acts on a last one
+    end = layout.first_of_ending
+    if layout.n_flags and not has_ended:
+        depth = layout.mask_depth
+        mask = info[KEY] if depth is None else _inner(env, depth).action_masks()
+        if _write_flags(mask, numbers, layout.first_flag, end) != end:
+            raise ValueError
+    if layout.ending_size and has_ended:
+        write_ending(observation, info, layout.info_keys, numbers, end)

@@ -6,14 +6,24 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from gymnasium.spaces import Space
 
 from neatgym.compiler.fusion import OBSERVATION
 from neatgym.compiler.lanes import CompiledCodeError
+from neatgym.environment.observations import Observation
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import RunError
 from neatgym.native.lanes import ROW, rows
 from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, World, drive
-from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, seed_grid
+from neatgym.rollout.engine import (
+    Agents,
+    Behaviour,
+    Episodes,
+    RolloutOptions,
+    last_observation,
+    seed_grid,
+)
+from neatgym.rollout.gymnasium.behaviours import Behaviours
 
 # A kernel call does at most this many steps times words of network, so that Ctrl-C is answered.
 _WORK_A_CALL = 4e9
@@ -50,7 +60,7 @@ class CompiledEngine(ABC):
     def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray: ...
 
     @abstractmethod
-    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None) -> World:
+    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None, max_steps: int) -> World:
         """Reset once for each seed; all networks then start from copies."""
 
     @abstractmethod
@@ -59,6 +69,17 @@ class CompiledEngine(ABC):
 
     @abstractmethod
     def _threads_worth(self, n_jobs: int) -> int: ...
+
+    @abstractmethod
+    def _ending_rows(self) -> range:
+        """The rows of the world that hold an episode's last observation and info."""
+
+    @abstractmethod
+    def _read_ending(self, column: np.ndarray, space: Space) -> tuple[Observation, dict]:
+        """What a user's behaviour function gets, from one lane of those rows."""
+
+    def _table(self, preprocessor: Preprocessor) -> np.ndarray:
+        return preprocessor.table
 
     def _finish(self, work: Work, jobs: slice, seconds: float) -> None:  # noqa: B027
         """Is called after each call of the kernel."""
@@ -83,21 +104,25 @@ class CompiledEngine(ABC):
         distinct, which = np.unique(seeds, return_inverse=True)
         queue = np.zeros(2, np.int64)
         n_jobs = episodes.returns.size
-        last = np.zeros((n_jobs, networks.n_inputs if options.behaviour else 0), np.float32)
+        behaviour = options.behaviour
+        world = self._world(distinct, agents.preprocessor, options.max_steps)
+        last_rows = range(OBSERVATION, OBSERVATION + networks.n_inputs) if behaviour else range(0)
+        if behaviour not in (None, last_observation):
+            last_rows = self._ending_rows()
         work = Work(
             networks.code,
             networks.start,
             networks.n_memory,
-            agents.preprocessor.table,
-            self._world(distinct, agents.preprocessor),
+            self._table(agents.preprocessor),
+            world,
             seed_grid(which.reshape(seeds.shape), len(networks)).copy(),
             queue,
             episodes.returns.ravel(),
             episodes.lengths.ravel(),
             seen,
             options.max_steps,
-            last,
-            OBSERVATION,
+            np.zeros((n_jobs, len(last_rows)), np.float32),
+            last_rows.start,
         )
         n_value_rows = networks.n_rows + networks.n_memory
         done = 0
@@ -113,9 +138,22 @@ class CompiledEngine(ABC):
             done += count
             options.on_progress(done, n_jobs)
         self.live_steps += int(episodes.lengths.clip(0).sum())
-        if options.behaviour is None:
+        found = self._behaviours(work, behaviour, agents.preprocessor) if behaviour else None
+        if found is None:
             return episodes
-        return episodes._replace(behaviours=last.reshape(*episodes.returns.shape, last.shape[1]))
+        return episodes._replace(behaviours=found.reshape(*episodes.returns.shape, found.shape[1]))
+
+    def _behaviours(
+        self, work: Work, behaviour: Behaviour, preprocessor: Preprocessor
+    ) -> np.ndarray | None:
+        """(jobs, k). None if a user's function had no episode to describe."""
+        if behaviour is last_observation:
+            return work.last
+        behaviours = Behaviours(behaviour, preprocessor.encoder, len(work.last))
+        for job in np.flatnonzero(work.lengths > 0).tolist():
+            ending = self._read_ending(work.last[job], preprocessor.observation_space)
+            behaviours.record(job, *ending)
+        return behaviours.rows
 
     def _drive_on_threads(self, work: Work, n_value_rows: int, n_jobs: int, is_long: bool) -> None:
         """If one job may take long, this thread only waits, and so can be interrupted."""
@@ -153,7 +191,7 @@ class CompiledEngine(ABC):
         """Compile or load the driver, by running it on an empty queue."""
         words = np.zeros(2, np.int32)
         longs = np.zeros(2, np.int64)
-        world = self._world(np.zeros(0, np.int64), None)
+        world = self._world(np.zeros(0, np.int64), None, 0)
         jobs = np.zeros((1, 1), np.int64), longs, np.zeros(0), longs, NOTHING_SEEN, 0
         last = np.zeros((0, 0), np.float32)
         work = Work(words, longs, 0, np.zeros(2, np.float32), world, *jobs, last, 0)

@@ -1,8 +1,9 @@
 """The driver's `advance` for any translated environment. It steps one lane after another.
 
 A lane's STREAM row holds where its episode's root lies on the thread's heap. Before the first
-step it holds the complement of a start's index, and once the episode is over, 0. The float64
-rewards take the two rows after the actions.
+step it holds the complement of a start's index, and once the episode is over, 0. After the
+observation come the rows of the mask, the steps that are left, the actions, the ending with two
+rows for each float64, and the two rows of the float64 rewards.
 """
 
 import ctypes
@@ -26,29 +27,31 @@ from neatgym.native.heap import (
     load_image,
 )
 from neatgym.native.jit import callback
-from neatgym.native.lanes import ROW, rows
+from neatgym.native.lanes import ROW, VECTOR, rows
 from neatgym.native.pointers import Pointer, at_address, call_address, viewed
-from neatgym.rollout.compiled.coding import ENDED, FIRST_HEAD, REWARD
+from neatgym.rollout.compiled.coding import ENDED, FIRST_HEAD, REWARD, Layout
+from neatgym.rollout.compiled.driver import World
 
 # The words of `params`. IMAGES has an address and a length for each start; 0 if Python plays it.
-_ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _IMAGES, _OFFSETS, _GOES_ON, _ENDLESS_AT = (
-    range(10)
-)
+_ENTRY, _LINKS, _HEAP, _NUMBERS, _N_HEADS, _N_INPUTS, _N_FLAGS, _ENDING_SIZE = range(8)
+_IMAGES, _OFFSETS, _GOES_ON, _ENDLESS_AT = range(8, 12)
 # What TERMINATED holds for an episode that is handed back, besides minus the number of a stop.
 NO_IMAGE = -(2**20)
 NOT_FINITE = NO_IMAGE - 1
 _ADVANCE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+_MOST_STEPS = np.iinfo(np.int32).max
 _LARGEST = float(np.finfo(np.float32).max)
 
 
 class Thread:
     """The memory of one thread. `params` is what `advance` gets."""
 
-    def __init__(self, code: program.Program, n_heads: int, n_inputs: int) -> None:
+    def __init__(self, code: program.Program, layout: Layout) -> None:
         self._heap = Heap()
         self.numbers = np.zeros(code.size)
         fixed = code.address, code.links.ctypes.data, self._heap.words.ctypes.data
-        self._words = np.array([*fixed, self.numbers.ctypes.data, n_heads, n_inputs, 0, 0, 1, 0])
+        sizes = layout.n_heads, layout.n_inputs, layout.n_flags, layout.ending_size
+        self._words = np.array([*fixed, self.numbers.ctypes.data, *sizes, 0, 0, 1, 0])
         self.params = self._words.view(np.float32)
 
     def prepare(self, images: np.ndarray, offsets: np.ndarray) -> None:
@@ -70,15 +73,17 @@ class Thread:
 class SingleLane(Thread):
     """Steps one episode from Python, through the same `advance` as the driver does."""
 
-    def __init__(self, code: program.Program, n_heads: int, n_inputs: int) -> None:
-        super().__init__(code, n_heads, n_inputs)
-        self._world = rows(world_rows(n_heads, n_inputs))
-        self._actions = self._world[OBSERVATION + n_inputs :][:n_heads, 0]
-        self._offsets = np.zeros(n_inputs)
+    def __init__(self, code: program.Program, layout: Layout) -> None:
+        super().__init__(code, layout)
+        self._world = rows(ending_rows(layout).stop + 2)
+        self._steps_left = self._world[_steps_row(layout)].view(np.int32)
+        self._actions = self._world[_steps_row(layout) + 1 :][: layout.n_heads, 0]
+        self._offsets = np.zeros(layout.n_inputs)
         self._arguments = self._world.ctypes.data, self.params.ctypes.data, 1, 0
         self._advance = _ADVANCE(advance_address())
 
-    def begin(self, image: Image | None) -> None:
+    def begin(self, image: Image | None, max_steps: int) -> None:
+        self._steps_left[0] = min(max_steps, _MOST_STEPS)
         self._start = image, image_table([image])
         self.prepare(self._start[1], self._offsets)
         self._world[STREAM].view(np.int32)[0] = ~0
@@ -91,8 +96,24 @@ class SingleLane(Thread):
         return int(self._world[TERMINATED, 0])
 
 
-def world_rows(n_heads: int, n_inputs: int) -> int:
-    return OBSERVATION + n_inputs + n_heads + 2
+def _steps_row(layout: Layout) -> int:
+    return OBSERVATION + layout.n_inputs + layout.n_flags
+
+
+def ending_rows(layout: Layout) -> range:
+    first = _steps_row(layout) + 1 + layout.n_heads
+    return range(first, first + 2 * layout.ending_size)
+
+
+def world_of(layout: Layout, inputs_and_flags: np.ndarray, max_steps: int) -> World:
+    """With a start for each row of `inputs_and_flags`, and a mask row if the layout has flags."""
+    starts = np.empty((len(inputs_and_flags), _steps_row(layout) + 1 - STREAM), np.int32)
+    starts[:, 0] = ~np.arange(len(starts))
+    starts.view(np.float32)[:, 1:-1] = inputs_and_flags
+    starts[:, -1] = min(max_steps, _MOST_STEPS)
+    n_rows = ending_rows(layout).stop + 2
+    mask_row = OBSERVATION + layout.n_inputs if layout.n_flags else 0
+    return World(starts.view(np.uint32), advance_address(), n_rows, VECTOR, True, mask_row)
 
 
 def image_table(images: Sequence[Image | None]) -> np.ndarray:
@@ -106,12 +127,16 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
     own = at_address(words[_HEAP], np.int64)
     numbers = at_address(words[_NUMBERS], np.float64)
     offsets = at_address(words[_OFFSETS], np.float64)
-    n_heads, n_inputs = words[_N_HEADS], words[_N_INPUTS]
+    n_heads, n_inputs, n_flags = words[_N_HEADS], words[_N_INPUTS], words[_N_FLAGS]
+    n_ending_rows = 2 * words[_ENDING_SIZE]
     roots = viewed(world + STREAM * ROW, np.int32)
     terminated = world + TERMINATED * ROW
     inputs = world + OBSERVATION * ROW
-    actions = inputs + n_inputs * ROW
-    rewards = viewed(actions + n_heads * ROW, np.float64)
+    flags = inputs + n_inputs * ROW
+    steps_left = viewed(flags + n_flags * ROW, np.int32)
+    actions = flags + (n_flags + 1) * ROW
+    endings = viewed(actions + n_heads * ROW, np.uint32)
+    rewards = viewed(endings + n_ending_rows * ROW, np.float64)
     for lane in range(count):
         if terminated[lane] != 0:
             roots[lane] = 0
@@ -128,6 +153,8 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
             roots[lane] = root - own[BOTTOM]
         for head in range(n_heads):
             numbers[FIRST_HEAD + head] = actions[head * ROW + lane]
+        steps_left[lane] -= 1
+        numbers[ENDED] = steps_left[lane] == 0
         begin_call(own)
         arguments = own, words[_LINKS], own[BOTTOM] + roots[lane], numbers
         stop = call_address(words[_ENTRY], arguments)
@@ -145,8 +172,13 @@ def _advance(world: Pointer, params: Pointer, count: int, resetting: int) -> int
             value = observation[index] - offsets[index]
             inputs[index * ROW + lane] = value
             is_finite &= abs(value) <= _LARGEST
+        for index in range(n_flags):
+            flags[index * ROW + lane] = observation[n_inputs + index]
         if numbers[ENDED]:
             terminated[lane] = 1
+            ending = viewed(observation + (n_inputs + n_flags), np.uint32)
+            for index in range(n_ending_rows):
+                endings[index * ROW + lane] = ending[index]
         elif not is_finite:
             terminated[lane] = NOT_FINITE
     return words[_GOES_ON]

@@ -27,52 +27,57 @@ class CompiledModel(NamedTuple):
     is_identical: bool  # the real environment runs this very machine code
 
 
-def find_model(environment: Environment, is_asked_for: bool = False) -> CompiledModel | None:
+class NoModel(NamedTuple):
+    cause: str = ""  # if a user would expect one; it completes "because ..."
+    may_translate: bool = True  # false for a simulator that is known not to translate
+
+
+def find_model(environment: Environment, is_asked_for: bool = False) -> CompiledModel | NoModel:
     """A user's `Sim` is compiled here, and compared with its functions in plain Python.
 
     One that does not compile to float32 lanes, or differs there, is left to the translator.
     """
     factory = environment.factory
     if environment.wrappers or factory.is_ready:
-        return None
+        return NoModel()
     if issubclass(environment.classes[-1], SimEnv):
         return _model_of_sim(environment)
     if factory.spec is None:
-        return None
+        return NoModel()
     task = find_task(factory.spec, factory.kwargs)
     if task is None or environment.is_patched:
-        return None
+        return NoModel()
     arguments = {**factory.spec.kwargs, **factory.kwargs}
     for name in (*_MAKE_ARGUMENTS, *task.when):
         arguments.pop(name, None)
     if arguments.get("render_mode") in (None, "rgb_array"):  # which draws only when asked to
         arguments.pop("render_mode", None)
     if not (task.is_default or is_asked_for):
-        raise NotCompilable("its compiled model is little tested. --engine compiled uses it")
+        cause = "its compiled model is little tested. --engine compiled uses it"
+        return NoModel(cause, may_translate=False)
     if task.is_physics:
         return _physics_model(environment, task, arguments)
     sim = task.load()
     for name, value in arguments.items():
         if name not in sim.params or not isinstance(value, numbers.Real | np.bool_):
-            return None
+            return NoModel()
     return CompiledModel(sim, sim.settings(arguments), is_identical=False)
 
 
 def _physics_model(
     environment: Environment, task: BuiltinTask, arguments: Arguments
-) -> CompiledModel:
-    """Raises NotCompilable, since the original's simulator cannot be translated either."""
+) -> CompiledModel | NoModel:
     with contextlib.closing(environment.factory.make()) as env:
         try:
             return CompiledModel(task.load()(env.unwrapped, arguments), {}, is_identical=False)
         except NotModelled as reason:
-            raise NotCompilable(str(reason)) from None
+            return NoModel(str(reason), may_translate=False)
         except Exception as error:  # if the environment is at fault, its trial episodes will say so
             cause = f"{type(error).__name__}: {error}".partition("\n")[0]
-            raise NotCompilable(f"building its model failed ({cause})") from error
+            return NoModel(f"building its model failed ({cause})", may_translate=False)
 
 
-def _model_of_sim(environment: Environment) -> CompiledModel | None:
+def _model_of_sim(environment: Environment) -> CompiledModel | NoModel:
     with randomness.controlled():
         randomness.seed_globals(0)
         core = environment.factory.make().unwrapped
@@ -81,8 +86,8 @@ def _model_of_sim(environment: Environment) -> CompiledModel | None:
             return CompiledModel(core.sim, core.params, is_identical=True)
         try:
             difference = find_disagreement(core.sim, core.params, environment.limit.steps)
-        except NotCompilable:
-            return None
+        except NotCompilable as cause:
+            return NoModel(str(cause))
         except InputError:
             raise
         except Exception as error:
@@ -90,5 +95,5 @@ def _model_of_sim(environment: Environment) -> CompiledModel | None:
                 f"{environment.name} failed in plain Python:\n{users_traceback(error)}"
             ) from None
     if difference is not None:
-        return None
+        return NoModel(f"its float32 code differs from Python: {difference}")
     return CompiledModel(core.sim, core.params, is_identical=False)

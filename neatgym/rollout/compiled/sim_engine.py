@@ -1,18 +1,21 @@
 """The compiled engine for a `Sim`, whose lanes step together in SIMD."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, Space
 
+from neatgym.compiler.fusion import OBSERVATION
 from neatgym.compiler.lanes import SimLanes
 from neatgym.compiler.random_stream import episode_keys
 from neatgym.compiler.sim import Sim
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.native.lanes import LANES, VECTOR
-from neatgym.rollout.compiled.driver import World
+from neatgym.network.control import control_table
+from neatgym.rollout.compiled.driver import Work, World
 from neatgym.rollout.compiled.engine import CompiledEngine
-from neatgym.rollout.engine import RolloutOptions
+from neatgym.rollout.engine import Behaviour, RolloutOptions, last_observation
 
 
 class SimEngine(CompiledEngine):
@@ -24,6 +27,7 @@ class SimEngine(CompiledEngine):
         super().__init__(sim.id, workers)
         self._sim = sim
         self._lanes = SimLanes(sim, params)
+        self._info_states: Mapping[str, int] = {}  # each key's place in the state
 
     def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
         lanes = self._lanes
@@ -53,7 +57,7 @@ class SimEngine(CompiledEngine):
         high = np.nan_to_num(space.high, posinf=1, neginf=-1).reshape(-1, 1)
         return rng.uniform(low, np.maximum(low, high), shape)
 
-    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None) -> World:
+    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None, max_steps: int) -> World:
         lanes = self._lanes
         keys = episode_keys(seeds)
         starts = np.empty((len(seeds), len(lanes.carried)), np.uint32)
@@ -62,6 +66,27 @@ class SimEngine(CompiledEngine):
             lanes.reset(chosen)
             starts[first : first + LANES] = lanes.carried[:, : len(chosen)].T
         return World(starts, lanes.address, len(lanes.rows))
+
+    def _table(self, preprocessor: Preprocessor) -> np.ndarray:
+        """Its observations are float32 from the start, so the kernel subtracts any offset too."""
+        if preprocessor.encoder.offset is None:
+            return preprocessor.table
+        return control_table(preprocessor.shift, preprocessor.scale, preprocessor.decoder.heads)
+
+    def _ending_rows(self) -> range:
+        return range(OBSERVATION, OBSERVATION + len(self._lanes.observation) + self._sim.state_size)
+
+    def _read_ending(self, column: np.ndarray, space: Space) -> tuple[np.ndarray, dict]:
+        size = len(self._lanes.observation)
+        info = {key: np.float64(column[size + at]) for key, at in self._info_states.items()}
+        return column[:size].astype(space.dtype).reshape(space.shape or ()), info
+
+    def _behaviours(
+        self, work: Work, behaviour: Behaviour, preprocessor: Preprocessor
+    ) -> np.ndarray | None:
+        if behaviour is last_observation and preprocessor.encoder.offset is not None:
+            work.last[work.lengths > 0] -= preprocessor.encoder.offset
+        return super()._behaviours(work, behaviour, preprocessor)
 
     def _params(self, thread: int) -> np.ndarray:
         return self._lanes.params

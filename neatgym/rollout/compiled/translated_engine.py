@@ -1,22 +1,33 @@
 """The compiled engine for a translated environment. Python plays whatever that hands back."""
 
+import contextlib
 import math
 from dataclasses import replace
 
 import numpy as np
+from gymnasium.spaces import Space
 
 from neatgym.compiler.lanes import CompiledCodeError
 from neatgym.compiler.translator.stops import NotCompilable, Stop
 from neatgym.environment.environment import Environment
+from neatgym.environment.observations import Observation
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import InputError, RunError
-from neatgym.native.lanes import VECTOR
 from neatgym.network.control import FIRST_NETWORK, act, act_arguments, workspace
 from neatgym.rollout.compiled import episodes
+from neatgym.rollout.compiled.checker import Checker, EndlessLoop
 from neatgym.rollout.compiled.driver import Work, World
+from neatgym.rollout.compiled.endings import read_ending
 from neatgym.rollout.compiled.engine import WORK_A_SECOND, CompiledEngine
-from neatgym.rollout.compiled.translation import EndlessLoop, Start, Translation
-from neatgym.rollout.engine import Agents, Episodes, RolloutOptions, no_progress, seed_grid
+from neatgym.rollout.compiled.translation import Start, Translation
+from neatgym.rollout.engine import (
+    Agents,
+    Behaviour,
+    Episodes,
+    RolloutOptions,
+    no_progress,
+    seed_grid,
+)
 from neatgym.rollout.gymnasium.engine import RealEngine
 
 _WORTH_A_THREAD = 3e-4  # seconds of episodes
@@ -26,12 +37,21 @@ _NOTABLE_SHARE = 0.01  # of the steps; at 100 times the cost, Python then takes 
 
 
 class TranslatedEngine(CompiledEngine):
-    """Raises NotCompilable if the environment cannot be translated, or differs from Python."""
+    """Raises NotCompilable if the environment cannot be translated, or differs from Python.
+
+    `behaviour` is the user's function, if rollouts will ask for one.
+    """
 
     lanes = 1
     fewest_jobs = 1
 
-    def __init__(self, environment: Environment, real: RealEngine, workers: int) -> None:
+    def __init__(
+        self,
+        environment: Environment,
+        real: RealEngine,
+        workers: int,
+        behaviour: Behaviour | None = None,
+    ) -> None:
         super().__init__(environment.name, workers)
         self.words_a_step = _FIRST_STEP_SECONDS * WORK_A_SECOND
         self._environment = environment
@@ -42,32 +62,45 @@ class TranslatedEngine(CompiledEngine):
         self._last_stop: Stop | None = None
         self._memories: list[episodes.Thread] = []
         self._unusual: list[int] = []
-        self._open: Translation | None = self._translate()
-
-    def _translate(self) -> Translation:
-        habits = self._real.habits
-        translation = None
+        self._behaviour = behaviour
         try:
-            translation = Translation(self._environment, habits, self._unusual)
-            translation.try_out()
-            return translation
-        except BaseException as error:
-            if translation is not None:
-                translation.close()
-            if isinstance(error, NotCompilable | EndlessLoop) or not isinstance(error, Exception):
+            self._open: Checker | None = self._translate(behaviour)
+        except NotCompilable as cause:
+            if behaviour is None:
                 raise
+            self._translate(None).close()  # this raises if the function is not the cause
+            raise NotCompilable(f"the behaviour function uses the last info, and {cause}") from None
+
+    def _translate(self, behaviour: Behaviour | None) -> Checker:
+        habits = self._real.habits
+        try:
+            with contextlib.ExitStack() as on_failure:
+                translation = Translation(self._environment, habits, self._unusual, behaviour)
+                on_failure.callback(translation.close)
+                checker = Checker(translation)
+                on_failure.callback(checker.close)
+                checker.try_out()
+                on_failure.pop_all()
+                return checker
+        except (NotCompilable, EndlessLoop):
+            raise
+        except Exception as error:
             cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:100]}"
             raise NotCompilable(f"translating it failed ({cause})") from error
 
     @property
-    def _translation(self) -> Translation:
+    def _checker(self) -> Checker:
         """Its constants are objects of one copy of the environment, which `close` closes."""
         if self._open is None:
             try:
-                self._open = self._translate()
+                self._open = self._translate(self._behaviour)
             except NotCompilable as error:
                 raise CompiledCodeError.leaving(self._env_name, str(error)) from None
         return self._open
+
+    @property
+    def _translation(self) -> Translation:
+        return self._checker.translation
 
     @property
     def note(self) -> str:
@@ -79,6 +112,13 @@ class TranslatedEngine(CompiledEngine):
 
     def _observe_random_play(self, seeds: np.ndarray, options: RolloutOptions) -> np.ndarray:
         return self._real.sample_observations(seeds, options)
+
+    def sample_observations(
+        self, seeds: np.ndarray, options: RolloutOptions, agents: Agents | None = None
+    ) -> np.ndarray:
+        seen = super().sample_observations(seeds, options, agents)
+        offset = agents.preprocessor.encoder.offset if agents else None
+        return seen if offset is None else seen + offset
 
     def _starts_of(self, seeds: list[int]) -> list[Start]:
         """A start of new kinds has the environment translated again, a few times at most."""
@@ -94,25 +134,28 @@ class TranslatedEngine(CompiledEngine):
             self._unusual.append(seed)
             self.close()
 
-    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None) -> World:
+    def _world(self, seeds: np.ndarray, preprocessor: Preprocessor | None, max_steps: int) -> World:
         self._starts = self._starts_of(seeds.tolist())
-        translation = self._translation
+        layout = self._translation.layout
         offsets = preprocessor.encoder.offset if preprocessor else None
-        self._offsets = np.zeros(translation.n_inputs) if offsets is None else offsets
+        self._offsets = np.zeros(layout.n_inputs) if offsets is None else offsets
         self._images = episodes.image_table([start.image for start in self._starts])
-        rows = np.empty((len(seeds), 1 + translation.n_inputs), np.float32)
-        rows.view(np.int32)[:, 0] = ~np.arange(len(seeds))
-        if len(seeds):
-            rows[:, 1:] = np.array([start.observation for start in self._starts]) - self._offsets
-        address = episodes.advance_address()
-        n_rows = episodes.world_rows(translation.n_heads, translation.n_inputs)
-        return World(rows.view(np.uint32), address, n_rows, VECTOR, has_float64_rewards=True)
+        numbers = np.array([start.inputs_and_flags for start in self._starts])
+        numbers = numbers.reshape(len(seeds), layout.n_inputs + layout.n_flags)
+        numbers[:, : layout.n_inputs] -= self._offsets
+        world = episodes.world_of(layout, numbers, max_steps)
+        return world if preprocessor and preprocessor.masked else world._replace(mask_row=0)
+
+    def _ending_rows(self) -> range:
+        return episodes.ending_rows(self._translation.layout)
+
+    def _read_ending(self, column: np.ndarray, space: Space) -> tuple[Observation, dict]:
+        return read_ending(column.view(np.float64))
 
     def _params(self, thread: int) -> np.ndarray:
         translation = self._translation
         while len(self._memories) <= thread:
-            sizes = translation.n_heads, translation.n_inputs
-            self._memories.append(episodes.Thread(translation.program, *sizes))
+            self._memories.append(episodes.Thread(translation.program, translation.layout))
         self._memories[thread].prepare(self._images, self._offsets)
         return self._memories[thread].params
 
@@ -149,7 +192,7 @@ class TranslatedEngine(CompiledEngine):
         if len(seen):
             for row, seed in zip(rows, own_seeds[:, None]):
                 found = self._real.sample_observations(seed, options, agents.take(np.array([row])))
-                seen[row, : len(found)] = found
+                seen[row, : len(found)] = found - self._offsets
                 played.lengths[row] = len(found)
             return played
         again = self._real.rollout(agents.take(rows), own_seeds[:, None], options)
@@ -159,16 +202,18 @@ class TranslatedEngine(CompiledEngine):
     def compare(self, agent: Agents, seed: int, max_steps: int) -> int:
         preprocessor, network = agent
         memory = workspace(preprocessor.table, network)
-        arguments = act_arguments(network, 1, masked=False)
+        arguments = act_arguments(network, 1, preprocessor.masked)
         heads = np.zeros(len(preprocessor.decoder.heads), np.float32)
         offset = 0 if preprocessor.encoder.offset is None else preprocessor.encoder.offset
 
-        def choose(observation: np.ndarray) -> np.ndarray:
+        def choose(observation: np.ndarray, flags: np.ndarray) -> np.ndarray:
+            if preprocessor.masked:
+                arguments.masks[0] = flags
             arguments.observations[0] = observation - offset
             act(memory, FIRST_NETWORK, arguments.x, heads)
             return heads
 
-        comparison = self._translation.compare(seed, choose, max_steps)
+        comparison = self._checker.compare(seed, choose, max_steps)
         if comparison.difference:
             cause = f"it differs from Python for a champion: {comparison.difference}"
             raise CompiledCodeError.leaving(self._env_name, cause)
@@ -176,7 +221,7 @@ class TranslatedEngine(CompiledEngine):
 
     def close(self) -> None:
         super().close()
-        translation, self._open = self._open, None
+        checker, self._open = self._open, None
         self._memories = []
-        if translation is not None:
-            translation.close()
+        if checker is not None:
+            checker.close()

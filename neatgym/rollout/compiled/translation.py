@@ -1,10 +1,8 @@
-"""A plain Gymnasium environment, translated: its code, its starts, and the check against Python."""
+"""A plain Gymnasium environment, translated: its code, and the starts of its episodes."""
 
 import collections
 import contextlib
-import functools
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -14,45 +12,28 @@ from neatgym.compiler.translator import objects
 from neatgym.compiler.translator.images import Image, Misfit
 from neatgym.compiler.translator.program import Program
 from neatgym.compiler.translator.stops import NotCompilable, Stop
-from neatgym.compiler.verification import first_difference
 from neatgym.environment.actions import ActionDecoder
 from neatgym.environment.environment import Environment
 from neatgym.environment.habits import Habits
-from neatgym.environment.observations import Observation, ObservationEncoder, Writer
-from neatgym.errors import RunError
-from neatgym.network.control import CHOICE, SWITCH, Head
+from neatgym.environment.masks import MaskFormat, MaskReader, method_owner
+from neatgym.environment.observations import ObservationEncoder
+from neatgym.environment.wrappers import layers
 from neatgym.rollout.compiled import coding, episodes
+from neatgym.rollout.compiled.info_keys import InfoKeys, keys_read
+from neatgym.rollout.engine import Behaviour
 from neatgym.rollout.gymnasium.runner import EnvRunner
 
-Chooser = Callable[[np.ndarray], np.ndarray]  # from a flat observation to each head's number
-_FIRST_SEED = 2**28
+FIRST_SEED = 2**28
 _KEPT_BYTES = 2**26  # of starts
 _KEPT_STARTS = 4096
-# The trial takes this many steps or episodes, and stops early in a slow environment.
-_TRIAL_STEPS = 2000
-_TRIAL_EPISODES = 40
-_TRIAL_LENGTH = 300
-_TRIAL_SECONDS = 0.1
-_FEWEST_EPISODES = 4
-# Where a library sums in another order, numbers differ by about this much.
-_RELATIVE, _ABSOLUTE = 1e-5, 1e-6
-_WORTH_CORRECTING = 0.05  # of that
-
-
-class EndlessLoop(RunError):
-    """Python would take hundreds of times as long to show the same."""
-
-    def __init__(self, name: str, stop: Stop) -> None:
-        super().__init__(
-            f"A step of {name} did not return within seconds of compiled code: {stop}."
-        )
+_INFO_NUMBERS = 256  # room for a last info, besides that for an observation and a mask
 
 
 class Start(NamedTuple):
     """An episode after `reset`. It has no image if only Python can play it."""
 
     image: Image | None
-    observation: np.ndarray
+    inputs_and_flags: np.ndarray  # the flat observation, and then any mask
     why_not: str = ""
 
     @property
@@ -61,73 +42,91 @@ class Start(NamedTuple):
         return sum(part.nbytes for part in arrays if type(part) is np.ndarray)
 
 
-class Comparison(NamedTuple):
-    steps: int
-    difference: str = ""
-    stop: Stop | None = None
-
-
 class Translation:
-    """`reset` runs in Python, on a copy that is never stepped. Another copy serves the check.
+    """`reset` runs in Python, on a copy that is never stepped.
 
-    `unusual` are seeds whose starts an earlier translation could not hold.
+    Args:
+        unusual: Seeds whose starts an earlier translation could not hold.
+        behaviour: A user's function, for which episodes give their last observation and info.
 
     Raises:
         NotCompilable: Its text completes "It cannot run on the compiled engine, because ...".
     """
 
-    def __init__(self, environment: Environment, habits: Habits, unusual: Sequence[int]) -> None:
-        self._unusual = unusual
-        self._environment = environment
-        self._habits = habits
+    def __init__(
+        self,
+        environment: Environment,
+        habits: Habits,
+        unusual: Sequence[int],
+        behaviour: Behaviour | None,
+    ) -> None:
+        self.environment = environment
+        self.habits = habits
+        self.encoder = ObservationEncoder(environment.observation_space)
         self._resetter = EnvRunner(environment)
-        self._checker = EnvRunner(environment)
-        self._decoder = ActionDecoder(environment.action_space)
-        self._encoder = ObservationEncoder(environment.observation_space)
-        self.n_heads = len(self._decoder.heads)
-        self.n_inputs = self._encoder.size
+        self._mask_format = MaskFormat(environment.action_space) if habits.masks else None
         self._starts: collections.OrderedDict[int, Start] = collections.OrderedDict()
         self._kept_bytes = 0
-        self._first_input = coding.FIRST_HEAD + self.n_heads
         try:
-            self.program = self._translate()
-            self._lane = episodes.SingleLane(self.program, self.n_heads, self.n_inputs)
+            with self._resetter.seeder.session():
+                env = self.reset(self._resetter, FIRST_SEED)[0]
+                self.layout = self._layout_for(env, behaviour)
+                self.program = self._translate(env, unusual)
         except BaseException:
             self.close()
             raise
 
-    def _reset(self, runner: EnvRunner, seed: int) -> tuple[gym.Env, np.ndarray]:
-        return runner.reset_alone(seed, self._habits)[:2]
+    def mask_reader(self, env: gym.Env) -> MaskReader | None:
+        form = self._mask_format
+        return MaskReader(env, form, self.environment.name) if form else None
 
-    def _translate(self) -> Program:
-        environment = self._environment
-        spaces = environment.action_space, environment.observation_space
-        seeds = dict(enumerate(self._unusual, start=1))
-        with self._resetter.seeder.session():
-            env = self._reset(self._resetter, _FIRST_SEED)[0]
-            lasting = [
-                value
-                for value in environment.walk_code()
-                if objects.heap_class(value) and not isinstance(value, gym.Env)
-            ]
-            if environment.factory.is_ready or id(env) in objects.contents(lasting):
-                own = objects.contents([env])
-                lasting = [v for v in lasting if own.keys().isdisjoint(objects.contents([v]))]
-            return Program(
-                coding.step,
-                [*spaces, self._first_input],
-                self._first_input + self.n_inputs,
-                lambda count: self._reset(self._resetter, seeds.get(count, _FIRST_SEED + count))[0],
-                lasting,
-                watched=len(seeds),
-            )
+    def reset(self, runner: EnvRunner, seed: int) -> tuple[gym.Env, np.ndarray, np.ndarray]:
+        """What an episode steps, its flat observation, and its mask's flags if it has a mask."""
+        env, observation, info = runner.reset_alone(seed, self.habits)
+        masks = self.mask_reader(env)
+        return env, observation, masks.first(info) if masks else np.empty(0, bool)
+
+    def _layout_for(self, env: gym.Env, behaviour: Behaviour | None) -> coding.Layout:
+        decoder = ActionDecoder(self.environment.action_space)
+        n_flags = decoder.size if self.habits.masks else 0
+        layout = coding.Layout(len(decoder.heads), self.encoder.size, n_flags)
+        if n_flags and (owner := method_owner(env)) is not None:
+            depth = len(list(layers(env))) - len(list(layers(owner)))
+            layout = layout._replace(mask_depth=depth)
+        if behaviour is not None:
+            keys = keys_read(behaviour)
+            _refuse_statistics(env, keys)
+            size = _INFO_NUMBERS + 2 * (layout.n_inputs + n_flags)
+            layout = layout._replace(ending_size=size, info_keys=keys)
+        return layout
+
+    def _translate(self, env: gym.Env, unusual: Sequence[int]) -> Program:
+        environment = self.environment
+        seeds = dict(enumerate(unusual, start=1))
+        lasting = [
+            value
+            for value in environment.walk_code()
+            if objects.heap_class(value) and not isinstance(value, gym.Env)
+        ]
+        if environment.factory.is_ready or id(env) in objects.contents(lasting):
+            own = objects.contents([env])
+            lasting = [v for v in lasting if own.keys().isdisjoint(objects.contents([v]))]
+        return Program(
+            coding.step,
+            [environment.action_space, environment.observation_space, self.layout],
+            self.layout.size,
+            lambda count: self.reset(self._resetter, seeds.get(count, FIRST_SEED + count))[0],
+            lasting,
+            watched=len(seeds),
+        )
 
     def _start(self, seed: int) -> Start:
-        env, observation = self._reset(self._resetter, seed)
+        env, observation, flags = self.reset(self._resetter, seed)
+        numbers = np.concatenate((observation, flags))
         try:
-            return Start(self.program.pack(env), observation)
+            return Start(self.program.pack(env), numbers)
         except Misfit as error:
-            return Start(None, observation, f"after reset, {error}")
+            return Start(None, numbers, f"after reset, {error}")
 
     def starts(self, seeds: Sequence[int]) -> list[Start]:
         """Those of recent seeds are kept."""
@@ -153,115 +152,14 @@ class Translation:
             return Stop(self.starts([seed])[0].why_not or "its state is too large")
         return self.program.stop(-code)
 
-    def compare(self, seed: int, choose: Chooser, max_steps: int) -> Comparison:
-        """Play one episode both ways, in step.
-
-        Python takes a step only once the compiled code has come through it, so nothing that hangs
-        or has effects is run in this process. Before differences of rounding can add up, the
-        compiled code goes on from Python's state.
-        """
-        (start,) = self.starts([seed])
-        lane = self._lane
-        lane.begin(start.image)
-        expected = np.zeros(len(lane.numbers))
-        flat = expected[self._first_input :]
-        (write,) = self._encoder.writers(flat[None])
-        with self._checker.seeder.session():
-            env, flat[:], _ = self._checker.reset_alone(seed, self._habits)
-            if not np.array_equal(flat, start.observation):
-                return Comparison(0, "two copies of it differ after reset with one seed")
-            for step in range(1, max_steps + 1):
-                heads = choose(flat)
-                if (code := lane.step(heads)) < 0:
-                    return Comparison(step, stop=self.why_handed_back(code, seed))
-                expected[:] = lane.numbers
-                try:
-                    observation, reward, *ends, _ = env.step(self._decoder.single(heads))
-                    expected[: coding.FIRST_HEAD] = float(reward), any(ends)
-                    _write_observation(write, observation, flat, any(ends))
-                except Exception as error:
-                    return Comparison(step, f"Python raises {type(error).__name__} in step {step}")
-                if self._difference(expected, _WORTH_CORRECTING):
-                    if difference := self._difference(expected, 1):
-                        return Comparison(step, f"in step {step} with seed {seed}, {difference}")
-                    try:
-                        lane.begin(self.program.pack(env, is_twin=True))
-                    except Misfit:
-                        break
-                if any(ends):
-                    break
-        return Comparison(step)
-
-    def _difference(self, expected: np.ndarray, share: float) -> str:
-        """The first that is above this share of the tolerance, in words."""
-        found = self._lane.numbers
-        if expected.tobytes() == found.tobytes():
-            return ""
-        allowed = share * (_ABSOLUTE + _RELATIVE * np.nan_to_num(abs(expected), posinf=0))
-        return first_difference(found, expected, allowed, self._names)
-
-    @functools.cached_property
-    def _names(self) -> list[str]:
-        inputs = [f"input {index} of the observation" for index in range(self.n_inputs)]
-        return ["the reward", "the end of the episode", *[""] * self.n_heads, *inputs]
-
-    def _trial_episodes(self) -> Iterator[Comparison]:
-        limit = min(_TRIAL_LENGTH, self._environment.limit.steps)
-        if self._habits.fingerprint is not None:  # a slow environment gets shorter episodes
-            limit = min(limit, max(self._habits.fingerprint.steps // 2, 20))
-        time_up = time.perf_counter() + _TRIAL_SECONDS
-        steps = 0
-        for number in range(_TRIAL_EPISODES):
-            if number >= _FEWEST_EPISODES and (
-                steps > _TRIAL_STEPS or time.perf_counter() > time_up
-            ):
-                return
-            choose = _at_random(self._decoder.heads, number, limit)
-            comparison = self.compare(_FIRST_SEED - 1 - number, choose, limit)
-            steps += comparison.steps
-            yield comparison
-
-    def try_out(self) -> None:
-        """Compare it with Python on episodes of random actions. Raises NotCompilable."""
-        stops = []
-        for comparison in self._trial_episodes():
-            if comparison.difference:
-                raise NotCompilable(
-                    f"its compiled code differs from Python: {comparison.difference}"
-                )
-            stops.append(comparison.stop)
-            if comparison.stop and comparison.stop.is_endless:
-                raise EndlessLoop(self._environment.name, comparison.stop)
-            if comparison.stop and comparison.stop.advice:
-                raise NotCompilable(str(comparison.stop))
-        if 2 * stops.count(None) < len(stops):
-            raise NotCompilable(str(collections.Counter(filter(None, stops)).most_common(1)[0][0]))
-
     def close(self) -> None:
         self._resetter.close()
-        self._checker.close()
 
 
-def _write_observation(
-    write: Writer, observation: Observation, flat: np.ndarray, is_last: bool
-) -> None:
-    try:
-        write(observation)
-    except Exception:
-        if not is_last:
-            raise
-        flat[:] = np.nan
-
-
-def _at_random(heads: Sequence[Head], seed: int, steps: int) -> Chooser:
-    """Most episodes hold each action for a few steps, which reaches further."""
-    rng = np.random.default_rng(seed)
-    columns = []
-    for head in heads:
-        if head.kind in (CHOICE, SWITCH):
-            columns.append(rng.integers(head.width if head.kind == CHOICE else 2, size=steps))
-        else:  # some are at the bounds, as a network's often are
-            values = head.middle + head.half * rng.uniform(-1.2, 1.2, steps)
-            columns.append(np.clip(values, head.low, head.high))
-    actions = iter(np.array(columns, np.float32).T.repeat((1, 3, 1, 10)[seed % 4], axis=0))
-    return lambda observation: next(actions)
+def _refuse_statistics(env: gym.Env, keys: InfoKeys) -> None:
+    """Translated code leaves out what RecordEpisodeStatistics adds to the info."""
+    for layer in layers(env):
+        if isinstance(layer, gym.wrappers.RecordEpisodeStatistics) and (
+            keys is None or layer._stats_key in keys
+        ):
+            raise NotCompilable("RecordEpisodeStatistics puts the time of the clock in it")

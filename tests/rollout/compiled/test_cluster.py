@@ -1,12 +1,15 @@
 """Compiled episodes on a Dask cluster give the champion of a local run."""
 
+import numpy as np
 import pytest
 import toys
+from compiled_loop import compiled_engines
 from distributed import Client, LocalCluster
 
 from neatgym import Trainer
 from neatgym.errors import InputError
 from neatgym.rollout.compiled import cluster as compiled_cluster
+from neatgym.rollout.engine import RolloutOptions, last_observation
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +45,23 @@ def test_the_champion_is_that_of_a_local_run(client, env):
     genome, steps, engine = outcome(env, cluster=client)
     assert (genome, steps, engine) == outcome(env, workers=1)
     assert played_in_workers(client) > steps / 3
+
+
+@pytest.mark.parametrize(
+    ("env", "behaviour"),
+    [
+        ("CartPole-v1", last_observation),
+        ("Taxi-v4", lambda seen, info: [seen, *info["action_mask"]]),
+    ],
+)
+def test_memory_masks_and_behaviours_are_those_of_this_process(client, env, behaviour):
+    options = {"masked": env == "Taxi-v4", "cluster": client, "behaviour": behaviour}
+    with compiled_engines(env, **options) as (engines, _, agents):
+        arguments = agents, np.arange(30), RolloutOptions(20, behaviour=behaviour)
+        here = engines.rollout(engines.search, *arguments)
+        there = engines.rollout(engines.search, *arguments)
+        assert played_in_workers(client) >= there.steps
+    assert all(map(np.array_equal, here, there))
 
 
 def test_a_worker_whose_compiled_episodes_differ_is_refused(client, monkeypatch):

@@ -7,6 +7,8 @@ import toys
 from compiled_loop import compiled_engines, play
 from gymnasium import spaces
 
+from neatgym import Sim
+from neatgym.environment.preprocessor import Preprocessor
 from neatgym.rollout.engine import RolloutOptions, last_observation
 
 
@@ -86,6 +88,33 @@ def test_a_last_observation_outside_the_space_is_nan(last):
             played = engines.search.rollout(agents, np.arange(1), options)
             np.testing.assert_array_equal(played.behaviours[:, 0], [expected] * 6)
         assert not engines.search.note
+
+
+FAR = Sim(
+    "Far-v0",
+    lambda rng, params: (0.0,),
+    lambda state, params: (4096 + state[0],),
+    lambda state, action, rng, params: ((state[0] + action - 0.25,), state[0], False),
+    state_size=1,
+    observation_space=spaces.Box(0, 9999, (1,)),
+    action_space=spaces.Discrete(2),
+)
+
+
+@pytest.mark.parametrize("env", [FAR, lambda: gym.Wrapper(FAR())], ids=["lanes", "class"])
+def test_observations_far_from_zero_are_treated_as_on_the_gymnasium_engine(env):
+    with compiled_engines(env) as (engines, _, agents):
+        shifted = Preprocessor(FAR.observation_space, FAR.action_space, np.array([4096.0]))
+        agents = agents._replace(preprocessor=shifted)
+        options = RolloutOptions(9, behaviour=last_observation)
+        found, expected = (
+            (
+                *engine.rollout(agents, np.arange(1), options),
+                engine.sample_observations(np.arange(6), options, agents),
+            )
+            for engine in (engines.search, engines.real)
+        )
+    assert all(map(np.array_equal, found, expected))
 
 
 def test_sampled_observations_come_episode_by_episode():
