@@ -137,7 +137,7 @@ def global_generator(state, action, rng, params):
     ("step", "mean", "cause"),
     [
         (small_sums, 0.6, "as a class, which is slower, because its float32 code differs"),
-        (low_bits, 540, "the reward is 2 compiled and 9 in Python"),
+        (low_bits, 540, "the reward is 0 compiled and 9 in Python"),
         (wide_integers, 30, "Engine: gymnasium"),
         (global_generator, 30, "as a class, which is slower, because"),
     ],
