@@ -23,6 +23,7 @@ _IDS_BY_FILE: dict[str, list[str]] = {}  # a file registers its ids only when it
 
 def look_up(text: str) -> EnvSpec | Maker:
     """From an id, `module:Id`, `module:function`, `file.py:name` or `file.py`."""
+    _refuse_capital_suffix(text)
     if text.endswith(".py"):
         return _only_environment(text)
     module, _, name = text.rpartition(":")
@@ -36,6 +37,16 @@ def look_up(text: str) -> EnvSpec | Maker:
         return gym.spec(name if latest is None else f"{name}-v{latest}")
     except gym.error.Error as error:
         raise InputError(f"Cannot use the environment {name!r}. {error}") from None
+
+
+def _refuse_capital_suffix(text: str) -> None:
+    for file in (text, text.rpartition(":")[0]):
+        stem, suffix = os.path.splitext(file)
+        if suffix != ".py" and suffix.lower() == ".py" and os.path.isfile(file):
+            raise InputError(
+                f"Python imports only files that end in .py, in small letters. "
+                f"Rename {file} to {stem}.py."
+            )
 
 
 def _import(module: str) -> ModuleType:

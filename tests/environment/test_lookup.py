@@ -88,6 +88,13 @@ def test_a_file_without_one_is_refused(request):
         Environment.open(write(request, "from toys import Follow"))
 
 
+@pytest.mark.parametrize("text", ["b.PY", "b.PY:make"])
+def test_a_suffix_in_capitals_is_named(text):
+    Path("b.PY").write_text(CLASS + FUNCTION)
+    with pytest.raises(InputError, match=r"Rename b\.PY to b\.py"):
+        Environment.open(text)
+
+
 def test_a_run_is_named_after_its_environment(request, cli):
     file = write(request, CLASS + FUNCTION)
     result = json.loads(cli("train", f"{file}:make", "--steps", 100, "--json").stdout)
