@@ -219,8 +219,8 @@ class Region(Schema):
     name: str = Field(description="Unique name.", min_length=1, max_length=200)
     activation: Activation = _setting("tanh", "Of the region's new nodes.")
     nodes: int = _setting(0, "Hidden nodes at the start.", ge=0, le=10_000)
-    inputs: list[Index] = _setting([], "Indices of the flattened observation that it owns.")
-    outputs: list[Index] = _setting([], "Indices of the outputs that it owns.")
+    inputs: list[str | Index] = _setting([], "Names or indices of the inputs that it owns.")
+    outputs: list[str | Index] = _setting([], "Names or indices of the outputs that it owns.")
 
 
 class Config(Schema):
@@ -286,8 +286,8 @@ class Config(Schema):
             if region.name in names:
                 raise ValueError(f"two regions are named {region.name!r}")
             names.add(region.name)
-            inputs = [f"input {index}" for index in region.inputs]
-            for part in inputs + [f"output {index}" for index in region.outputs]:
+            inputs = [f"input {part!r}" for part in region.inputs]
+            for part in inputs + [f"output {part!r}" for part in region.outputs]:
                 if part in owners:
                     raise ValueError(
                         f"{part} is owned twice, by regions {owners[part]!r} and {region.name!r}"

@@ -14,6 +14,7 @@ from neatgym.common.introspection import package_of
 from neatgym.environment import randomness
 from neatgym.environment.factory import Arguments, EnvFactory, EnvLike
 from neatgym.environment.masks import INFO, METHOD, can_mask, method_owner
+from neatgym.environment.names import OwnNames, own_names
 from neatgym.environment.patches import is_patched
 from neatgym.environment.reachable import Walk
 from neatgym.environment.step_limit import DEFAULT_MAX_STEPS, StepLimit
@@ -70,6 +71,7 @@ class Environment:
         has_mask_method: It has `action_masks()`. Masks in `info` show only in `Habits.masks`.
         ignores_masks: Whatever masks it gives are not read: its actions cannot be masked, or it
             serves agents that were trained without masks.
+        own_names: What it calls its inputs and actions, if anything.
     """
 
     factory: EnvFactory
@@ -87,6 +89,7 @@ class Environment:
     keeps_box2d_world: bool
     has_mask_method: bool
     ignores_masks: bool
+    own_names: OwnNames
 
     @classmethod
     def open(
@@ -148,6 +151,7 @@ class Environment:
             keeps_box2d_world=has_box2d_world and type(core).__name__ != "LunarLander",
             has_mask_method=method_owner(env) is not None,
             ignores_masks=not can_mask(env.action_space),
+            own_names=own_names(env),
         )
 
     @classmethod
@@ -176,6 +180,7 @@ class Environment:
             draws_when_built=False,
             has_mask_method=first.has_mask_method or method_owner(env) is not None,
             ignores_masks=not can_mask(env.single_action_space),
+            own_names=own_names(env, first.own_names),
         )
         if any(copy.threshold != first.threshold for copy in copies):
             return environment._without_threshold("its copies differ")
@@ -239,8 +244,9 @@ class Environment:
         )
         return replace(self, threshold=None, threshold_note=note)
 
-    def without_masks(self) -> Self:
-        return replace(self, ignores_masks=True)
+    def with_masks(self, wanted: bool) -> Self:
+        """For agents that use whatever masks it gives, or for those that were trained without."""
+        return replace(self, ignores_masks=not (wanted and can_mask(self.action_space)))
 
     def mask_source(self, has_seen_masks: bool) -> str:
         """For `Habits.masks`, after trial episodes."""

@@ -9,9 +9,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from neatgym.common.credentials import is_credential
 from neatgym.common.formatting import with_arguments
+from neatgym.config import NameSettings
 from neatgym.environment.arguments import is_storable, same_value
 from neatgym.environment.environment import Environment
 from neatgym.environment.factory import Arguments, EnvFactory, EnvLike
+from neatgym.environment.names import require_names_fit
 from neatgym.environment.step_limit import DEFAULT_MAX_STEPS
 from neatgym.errors import InputError
 from neatgym.sims.registry import is_builtin_code, is_standard
@@ -34,6 +36,8 @@ class EnvRecord:
         rebuildable: The id and the arguments alone make the very same environment.
         registered: The id's own arguments and step limit, to notice if they change.
         max_steps: Where neatgym cut episodes that did not end by themselves.
+        input_names: Those that the user gave, if any. See `named`.
+        action_names: Likewise.
     """
 
     id: str
@@ -44,6 +48,8 @@ class EnvRecord:
     registered: str = ""
     wrappers: list[str] = field(default_factory=list)
     max_steps: int | None = None
+    input_names: list[str] = field(default_factory=list)
+    action_names: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, environment: Environment) -> Self:
@@ -57,6 +63,30 @@ class EnvRecord:
             registered=_registration(spec) if standard else "",
             wrappers=environment.wrappers,
             max_steps=environment.limit.steps if environment.limit.cuts else None,
+        )
+
+    def named(
+        self, environment: Environment, given: NameSettings, earlier: "EnvRecord | None" = None
+    ) -> Self:
+        """With the names of the settings, or else the environment's own, or else the earlier ones.
+
+        Raises:
+            InputError: They are too many or too few, empty, or not all different.
+        """
+        chosen = []
+        for role, key in (("observation", "inputs"), ("action", "actions")):
+            space = getattr(environment, f"{role}_space")
+            if names := getattr(given, key):
+                require_names_fit(names, space, f"names.{key}")
+            elif names := getattr(environment.own_names, role):
+                advice = f" Change it, or give the setting names.{key}, which then counts."
+                require_names_fit(names, space, f"{role}_names of {environment.name}", advice)
+            chosen.append(list(names))
+        earlier = earlier or self
+        return replace(
+            self,
+            input_names=chosen[0] or earlier.input_names,
+            action_names=chosen[1] or earlier.action_names,
         )
 
     def public(self) -> Self:

@@ -100,6 +100,6 @@ def _connected_blocks(
     for index, region in enumerate(config.regions):
         hidden = n_fixed + np.flatnonzero(node_regions[n_fixed:] == index)
         sources, targets = region_ends(config, index, node_regions, n_inputs, n_outputs)
-        blocks.append((sources, np.concatenate((outputs[region.outputs], hidden))))
+        blocks.append((sources, np.concatenate((outputs[np.array(region.outputs, int)], hidden))))
         blocks.append((hidden, targets))
     return blocks

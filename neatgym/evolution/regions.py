@@ -11,15 +11,13 @@ def fixed_node_regions(config: Config, n_inputs: int, n_outputs: int) -> np.ndar
     """The region that owns each input and then each output, or NO_REGION.
 
     Raises:
-        InputError: If a region owns an input or output that does not exist.
+        InputError: If a region owns an input or output that does not exist, or lists one by name.
     """
     inputs = np.full(n_inputs, NO_REGION, np.int16)
     outputs = np.full(n_outputs, NO_REGION, np.int16)
     for index, region in enumerate(config.regions):
-        _require_in_range(region.name, "input", region.inputs, n_inputs)
-        _require_in_range(region.name, "output", region.outputs, n_outputs)
-        inputs[region.inputs] = index
-        outputs[region.outputs] = index
+        inputs[_indices(region.name, "input", region.inputs, n_inputs)] = index
+        outputs[_indices(region.name, "output", region.outputs, n_outputs)] = index
     return np.concatenate((inputs, outputs))
 
 
@@ -34,16 +32,22 @@ def region_ends(
     own = config.regions[region]
     if own.inputs:
         inputs = inputs[np.isin(node_regions[inputs], (region, NO_REGION))]
-    return inputs, outputs[own.outputs] if own.outputs else outputs
+    return inputs, outputs[np.array(own.outputs)] if own.outputs else outputs
 
 
-def _require_in_range(region: str, kind: str, owned: list[int], count: int) -> None:
+def _indices(region: str, kind: str, owned: list[int | str], count: int) -> np.ndarray:
     for number in owned:
+        if isinstance(number, str):
+            raise InputError(
+                f"Region {region!r} lists the {kind} {number!r} by name, which only a Trainer can "
+                "look up. Give its index."
+            )
         if number >= count:
             raise InputError(
                 f"Region {region!r} owns {kind} {number}, "
                 f"but the {kind}s are numbered 0 to {count - 1}."
             )
+    return np.array(owned, np.int64)
 
 
 def modularity(genes: Genes, n_regions: int) -> tuple[np.ndarray, float]:

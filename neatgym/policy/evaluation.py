@@ -33,7 +33,7 @@ def environment_for(
     policy.preprocessor.require_fit(
         environment.observation_space, environment.action_space, environment.name
     )
-    return environment
+    return environment.with_masks(policy.masked)
 
 
 def episode_seeds(seed: int, episodes: int) -> np.ndarray:
@@ -80,8 +80,7 @@ def score_policy(
 ) -> Scores:
     """`evaluate`, for an environment that is already open and for consecutive seeds."""
     policy = adapted(policy, environment)
-    if isinstance(policy, NeatPolicy) and not policy.masked:
-        environment = environment.without_masks()
+    environment = environment.with_masks(not isinstance(policy, NeatPolicy) or policy.masked)
     agents = None
     if isinstance(policy, NeatPolicy) and type(policy).predict is NeatPolicy.predict:
         agents = policy.to_agents()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neatgym.common.scores import Scores
+from neatgym.config import NameSettings
 from neatgym.environment.actions import Action
 from neatgym.environment.environment import Environment
 from neatgym.environment.factory import Arguments, EnvLike
@@ -19,7 +20,7 @@ from neatgym.environment.record import EnvRecord
 from neatgym.errors import InputError
 from neatgym.evolution.genome import Genome
 from neatgym.network.control import FIRST_NETWORK, act, workspace
-from neatgym.policy.memory import NOT_GIVEN, LostStateDetector, checked_starts, checked_state
+from neatgym.policy.memory import NOT_GIVEN, Memory, checked_state
 from neatgym.rollout.engine import Agents
 from neatgym.storage.champion_file import Origin, StoredChampion, read_champion, write_champion
 from neatgym.storage.outputs import require_replaceable
@@ -71,7 +72,8 @@ class NeatPolicy:
         self._n_memory = genome.network.n_memory
         self._needs_more = self.masked or self._n_memory > 0
         self._mask_format = MaskFormat(self.action_space) if can_mask(self.action_space) else None
-        self._lost_state = LostStateDetector()
+        has_one_step_episodes = test is not None and bool((test.lengths == 1).all())
+        self._memory = Memory(self._n_memory, warns=not has_one_step_episodes)
 
     @classmethod
     def from_genome(
@@ -91,7 +93,10 @@ class NeatPolicy:
         """
         environment = Environment.open(env, env_kwargs)
         spaces = environment.observation_space, environment.action_space
-        return cls(genome, Preprocessor(*spaces, masked=masked), EnvRecord.of(environment))
+        policy = cls(genome, Preprocessor(*spaces, masked=masked), EnvRecord.of(environment))
+        names = NameSettings(inputs=[*genome.input_names], actions=[*genome.output_names])
+        policy.env = policy.env.named(environment, names)
+        return policy
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
@@ -175,13 +180,9 @@ class NeatPolicy:
         else:
             rows, batched = self.preprocessor.encoder.flatten(observation)
         blocks = [rows]
-        is_suspect = state is NOT_GIVEN
         if self._n_memory:
-            memory = checked_state(state, len(rows), self._n_memory)
-            if episode_start is not None:
-                starts = checked_starts(episode_start, len(rows))
-                memory[starts] = 0
-                is_suspect = (is_suspect or state is None) and not starts.all()
+            is_masked_batch = batched and action_masks is not None
+            memory = self._memory.state_for(state, episode_start, len(rows), is_masked_batch)
             blocks.append(memory)
         if action_masks is not None or self.masked:
             blocks.append(self._flags(action_masks, len(rows)))
@@ -190,11 +191,7 @@ class NeatPolicy:
         if not self._n_memory:
             return action, None if state is NOT_GIVEN else state
         memory.ravel()[:] = x[rows.size : rows.size + memory.size]
-        self._lost_state.note(is_suspect and not self._has_one_step_episodes(), memory)
         return action, memory
-
-    def _has_one_step_episodes(self) -> bool:
-        return self.test is not None and self.test.lengths.max(initial=0) == 1
 
     def _flags(self, action_masks: Mask | None, batch: int) -> np.ndarray:
         if action_masks is None:

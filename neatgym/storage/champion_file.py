@@ -13,6 +13,7 @@ import neatgym
 from neatgym.common.files import read_text
 from neatgym.common.schema import Schema
 from neatgym.common.scores import Scores
+from neatgym.environment.names import require_names_fit
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
 from neatgym.network.genes import Genes
@@ -93,11 +94,15 @@ def read_champion(path: str | os.PathLike) -> StoredChampion:
     if document.test is not None:
         returns = np.array(document.test.returns, float)
         test = Scores(returns, np.array(document.test.lengths), document.test.seed)
+    preprocessor = env_format.preprocessor_from_data(data, genes.n_inputs, genes.n_outputs, name)
+    env = env_format.record_from_data(document.env, name)
+    require_names_fit(env.input_names, preprocessor.observation_space, f"{name}: env.input_names")
+    require_names_fit(env.action_names, preprocessor.action_space, f"{name}: env.action_names")
     return StoredChampion(
         genes=genes,
         regions=regions,
-        preprocessor=env_format.preprocessor_from_data(data, genes.n_inputs, genes.n_outputs, name),
-        env=env_format.record_from_data(document.env, name),
+        preprocessor=preprocessor,
+        env=env,
         test=test,
         origin=Origin(**{field: getattr(document, field) for field in Origin.model_fields}),
     )

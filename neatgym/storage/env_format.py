@@ -25,6 +25,8 @@ class _Env(Schema):
     registered: str = ""
     wrappers: list[str] = Field(default=[])
     max_steps: int | None = Field(default=None, ge=1, le=10**9)
+    input_names: list[str] = Field(default=[], fail_fast=True)
+    action_names: list[str] = Field(default=[], fail_fast=True)
 
 
 class _Scaling(Schema):

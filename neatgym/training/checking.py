@@ -3,9 +3,11 @@
 import contextlib
 from dataclasses import dataclass
 
+from neatgym.config import NameSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.factory import Arguments, EnvLike
 from neatgym.environment.masks import can_mask
+from neatgym.environment.record import EnvRecord
 from neatgym.errors import InputError, RunError
 from neatgym.rollout.engine import RolloutOptions
 from neatgym.rollout.engines import Engines, open_engines
@@ -85,6 +87,7 @@ def check(env: EnvLike, env_kwargs: Arguments | None = None) -> CheckResult:
     try:
         environment = Environment.open(env, env_kwargs)
         require_trainable(environment)
+        EnvRecord.of(environment).named(environment, NameSettings())
         with contextlib.closing(open_engines(environment, workers=1)) as engines:
             seeds = EpisodeSeeds(0).take(TRAINING, 0, SAMPLE_EPISODES)
             options = RolloutOptions(min(engines.limit.steps, _MAX_STEPS), _EPISODE_SECONDS)

@@ -8,6 +8,7 @@ import numpy as np
 from neatgym.config import Config, Settings
 from neatgym.environment.environment import Environment
 from neatgym.environment.factory import Arguments, EnvLike
+from neatgym.environment.names import OwnNames
 from neatgym.environment.record import EnvRecord
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError
@@ -17,11 +18,13 @@ from neatgym.rollout.gymnasium.pools import Cluster
 from neatgym.sims.registry import TASKS
 from neatgym.storage.run_folder import RunFolder, locked
 from neatgym.training.checkpoint import load_checkpoint
+from neatgym.training.named_regions import with_indexed_regions
 from neatgym.training.seeds import VALIDATION, EpisodeSeeds
 from neatgym.training.start import Run, closing_on_error
 from neatgym.training.state import RunState
 
-MAY_CHANGE = ("budget", "env.timeout", "validation.test_episodes")  # these never steer the search
+# These never steer the search.
+MAY_CHANGE = ("budget", "env.timeout", "names", "validation.test_episodes")
 _REPLAYED_EPISODES = 4
 
 
@@ -46,17 +49,20 @@ def restore_run(
     _require_same_fitness(setup.custom_fitness, custom_fitness)
     edited = Config.load(folder.config) if folder.config.exists() else None
     config = state.config.updated(edited).updated(changes)
+    config = with_indexed_regions(config, setup.env, state.preprocessor)
     require_same_search(state.config, config)
     state.config = config
 
     environment = setup.env.open(env, env_kwargs, config.env.max_steps)
-    if not state.preprocessor.masked:
-        environment = environment.without_masks()
+    environment = environment.with_masks(state.preprocessor.masked)
     state.preprocessor.require_fit(
         environment.observation_space, environment.action_space, environment.name
     )
     setup.env.require_same(environment)
     _require_same_definition(state, environment)
+    # The run keeps its names unless the settings give others.
+    record = EnvRecord.of(environment)
+    record = record.named(replace(environment, own_names=OwnNames()), config.names, setup.env)
     # A Sim that an earlier release compiled may now be found to disagree with Python.
     must_ask = any(task.id == environment.task and not task.is_default for task in TASKS)
     engine = "auto" if state.engine == "compiled" and not must_ask else state.engine
@@ -70,7 +76,7 @@ def restore_run(
         drift = replace(state.progress.drift, has_left_model=True)
         state.progress = replace(state.progress, drift=drift).on_other_episodes()
     fingerprint = setup.fingerprint or engines.real.habits.fingerprint
-    state.setup = replace(setup, env=EnvRecord.of(environment), fingerprint=fingerprint)
+    state.setup = replace(setup, env=record, fingerprint=fingerprint)
     return Run(engines, state)
 
 

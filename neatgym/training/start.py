@@ -14,6 +14,7 @@ from neatgym.evolution.population import Population
 from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.rollout.engines import Engines
 from neatgym.training.drift import FIRST_CHECK, FIRST_CHECK_OF_USERS_SIM, DriftState
+from neatgym.training.named_regions import with_indexed_regions
 from neatgym.training.race import RaceState
 from neatgym.training.recipes import recipe_for
 from neatgym.training.state import Progress, RunState, Setup
@@ -75,11 +76,14 @@ def new_state(
         if not fits_recipe and "regions" not in own.model_fields_set:
             config = config.updated({"regions": []})
     preprocessor = preprocessor.with_masks(bool(habits.masks))
+    earlier = ancestor.env if ancestor else None
+    record = EnvRecord.of(environment).named(environment, config.names, earlier)
+    config = with_indexed_regions(config, record, preprocessor)
     first_genome = ancestor.genome if ancestor else None
     first_check = FIRST_CHECK if environment.is_builtin else FIRST_CHECK_OF_USERS_SIM
     return RunState(
         setup=Setup(
-            env=EnvRecord.of(environment),
+            env=record,
             seed=seed,
             engine=engines.search.name,
             custom_fitness=custom_fitness,

@@ -24,6 +24,8 @@ from neatgym.rollout.gymnasium.seeding import Seeder
 from neatgym.rollout.gymnasium.trace import Trace, same_episodes
 from neatgym.rollout.gymnasium.vector_infos import Infos, VectorMasks, last_steps
 
+_MAX_SPENDING_STEPS = 1000
+
 
 class VectorEngine(RealEngine):
     """Plays rounds of one episode in each copy. Nothing counts after a copy's first ending."""
@@ -176,11 +178,20 @@ class VectorEngine(RealEngine):
     def _reset(self, seeds: list[int]) -> tuple[Observation, Infos]:
         result = self._reset_once(seeds)
         core = self._env.unwrapped
-        if isinstance(core, AsyncVectorEnv) and not core.shared_memory:
-            # There, an autoreset that was pending outlives reset(). One step spends it.
-            self._env.step(self._any_actions(result[1]))
-            result = self._reset_once(seeds)
-        return result
+        is_unshared = isinstance(core, AsyncVectorEnv) and not core.shared_memory
+        if not is_unshared or self._mode != AutoresetMode.NEXT_STEP:
+            return result
+        # There, an autoreset that was pending outlives reset(). A step spends it, but may end
+        # another copy's episode.
+        for attempt in range(_MAX_SPENDING_STEPS):
+            _, _, terminated, truncated, _ = self._env.step(self._any_actions(result[1]))
+            if not np.logical_or(terminated, truncated).any():
+                return self._reset_once(seeds)
+            result = self._reset_once([seed + attempt + 1 for seed in seeds])
+        raise InputError(
+            "An AsyncVectorEnv without shared memory cannot be reset while its episodes keep "
+            "ending. Make it with shared_memory=True, or with another autoreset_mode."
+        )
 
     def _any_actions(self, infos: Infos) -> Action:
         """Actions that are allowed after the reset which gave `infos`."""
