@@ -1,17 +1,24 @@
 """A Stable-Baselines3 model that is loaded and saved together with its normalisation."""
 
+import json
 import os
+import zipfile
 from pathlib import Path
 from typing import Self
 
 from neatgym.baselines.generators import keeping_globals
 from neatgym.baselines.normalizers import NORMALIZED, NORMALIZER, load_normalizer
-from neatgym.baselines.sb3_settings import algorithm_class
+from neatgym.baselines.sb3_settings import MASKABLE, RECURRENT, algorithm_class
 from neatgym.common.files import replacing
 from neatgym.errors import InputError
 from neatgym.policy.sb3_adapter import Sb3Policy
 
 MODEL = "model.zip"
+_VARIANTS_BY_HOME = {
+    "sb3_contrib.common.maskable.policies": MASKABLE,
+    "sb3_contrib.common.recurrent.policies": RECURRENT,
+}
+_NOT_ACTING = ("value_net", "log_std", "critic")  # in the names of parameters
 
 
 def _model_file(path: Path) -> Path:
@@ -22,6 +29,16 @@ def _model_file(path: Path) -> Path:
         if file.is_file():
             return file
     raise InputError(f"Cannot load {path}: there is no model there.")
+
+
+def _variant_in(file: Path) -> str:
+    """The variant of PPO that a model's file names as its policy's home, or ""."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            home = json.loads(archive.read("data"))["policy_class"]["__module__"]
+    except (OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile):
+        return ""  # loading it says what is wrong
+    return _VARIANTS_BY_HOME.get(str(home), "")
 
 
 class Baseline(Sb3Policy):
@@ -43,7 +60,7 @@ class Baseline(Sb3Policy):
 
         Args:
             path: A model's zip file, or a run's folder from `compare` or RL Zoo.
-            algo: "ppo", "a2c", "dqn", "sac" or "td3".
+            algo: "ppo", "a2c", "dqn", "sac" or "td3". MaskablePPO and RecurrentPPO are "ppo".
             normalizer: The saved `VecNormalize`. By default vecnormalize.pkl, beside the model or
                 where RL Zoo puts it.
 
@@ -53,8 +70,9 @@ class Baseline(Sb3Policy):
         Raises:
             InputError: A file cannot be loaded, or the model needs statistics that are not there.
         """
-        algorithm = algorithm_class(algo)
+        algorithm_class(algo)  # a wrong name is the first thing to report
         file = _model_file(Path(path))
+        algorithm = algorithm_class(algo, _variant_in(file) if algo == "ppo" else "")
         with keeping_globals():
             try:
                 model = algorithm.load(file, device="cpu")
@@ -86,5 +104,5 @@ class Baseline(Sb3Policy):
         return sum(
             parameter.numel()
             for name, parameter in acting.named_parameters()
-            if "value_net" not in name and "log_std" not in name
+            if not any(part in name for part in _NOT_ACTING)
         )

@@ -27,6 +27,7 @@ from neatgym.rollout.engines import Engines, open_engines
 from neatgym.rollout.gymnasium.pools import core_count
 from neatgym.storage.comparison_file import EnvIdentity, StoredRun, write_run
 from neatgym.storage.run_folder import folder_name, locked
+from neatgym.training.start import settings_for
 
 DEFAULT_SECONDS = 60.0
 _MAX_SEEDS = 10_000
@@ -122,13 +123,15 @@ def _algorithm_names(algos: str | Sequence[str], overrides: Overrides) -> list[s
 
 def _methods(engines: Engines, names: list[str], overrides: Overrides) -> list[Method]:
     methods: list[Method] = []
+    masks = bool(engines.real.habits.masks)
+    neat = settings_for(engines.environment, own_config(overrides.get("neat", {})), recipe=True)
     for name in names:
         own = overrides.get(name, {})
         if name == "neat":
             for engine in dict.fromkeys((engines.search.name, engines.real.name)):
                 methods.append(NeatMethod(engines.environment, engine, own))
         else:
-            methods.append(Sb3Method(engines.environment, name, own))
+            methods.append(Sb3Method(engines.environment, name, own, masks, neat.network.recurrent))
     return methods
 
 

@@ -50,6 +50,7 @@ def identify(engines: Engines) -> EnvIdentity:
         is_builtin=environment.is_builtin,
         fingerprint_steps=known.steps if known else _TRIAL_STEPS,
         fingerprints=fingerprints,
+        masks=bool(engines.real.habits.masks),
     )
 
 
@@ -79,6 +80,11 @@ class ChangeDetector:
         checked: list[EnvIdentity] = []
         for path, stored in finished.items():
             self._require_same_name(path, stored)
+            if self._identity.masks and not (stored.environment and stored.environment.masks):
+                raise InputError(
+                    f"{path} was run without the action masks of {self._environment.name}, which "
+                    "new runs use. Choose another folder with --out."
+                )
             if stored.environment is not None and stored.environment not in checked:
                 self._require_same_identity(path, stored.environment)
                 checked.append(stored.environment)
@@ -120,6 +126,7 @@ class ChangeDetector:
             ("other env_kwargs", (old.kwargs, old.withheld) == (new.kwargs, new.withheld)),
             ("other spaces", old.spaces == new.spaces),
             ("another step limit", old.max_steps == new.max_steps),
+            ("action masks", old.masks == new.masks),
             ("other code", old.is_builtin == new.is_builtin),
         ):
             if not same:

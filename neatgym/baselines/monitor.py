@@ -1,5 +1,6 @@
 """Measures a run from outside: its curve, when it reaches the threshold, and its test."""
 
+import functools
 import math
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from neatgym.baselines.evaluator import Evaluator
 from neatgym.baselines.method import Method, Trained
 from neatgym.baselines.spec import CURVE_SEED, TEST_SEED, ComparisonSpec, Point, Run
 from neatgym.common.statistics import deviation
+from neatgym.environment.masks import MaskFormat
 from neatgym.errors import RunError
 from neatgym.rollout.gymnasium.batch_policies import Predictor
 
@@ -115,10 +117,15 @@ class Monitor:
         space = deepcopy(self.evaluator.environment.observation_space)  # it may be the user's own
         space.seed(0)
         observation = space.sample()
+        predict = policy.predict
+        if getattr(policy, "masked", False) or getattr(policy, "takes_masks", False):
+            allowed = MaskFormat(self.evaluator.environment.action_space).all_allowed
+            predict = functools.partial(predict, action_masks=allowed)
+        state = None
         laps = []
         for _ in range(_TIMING_LAPS):
             started = time.perf_counter()
             for _ in range(_CALLS_A_LAP):
-                policy.predict(observation, deterministic=True)
+                _, state = predict(observation, state, deterministic=True)
             laps.append((time.perf_counter() - started) / _CALLS_A_LAP)
         return min(laps)

@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from neatgym.baselines.generators import keeping_globals
 from neatgym.baselines.sb3_env import TrainingEnv
-from neatgym.baselines.sb3_settings import ZOO_KEYS, algorithm_class
+from neatgym.baselines.sb3_settings import MASKABLE, RECURRENT, ZOO_KEYS, algorithm_class
 from neatgym.environment.environment import Environment
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError, whole_number
@@ -45,7 +45,9 @@ def open_model(
     Raises:
         InputError: The algorithm refuses the spaces or the settings.
     """
-    algorithm = algorithm_class(name)
+    variant = settings.get("variant", "")
+    algorithm = algorithm_class(name, variant)
+    environment = environment.with_masks(variant == MASKABLE)
 
     class FollowingBudget(algorithm):  # type: ignore[misc, valid-type]
         def _update_current_progress_remaining(self, *_: int) -> None:
@@ -86,7 +88,8 @@ def _build(algorithm: type[Model], envs: list[TrainingEnv], settings: Document, 
     if settings.get("normalize"):
         vector = VecNormalize(vector, gamma=settings.get("gamma", _DEFAULT_GAMMA))
     has_keys = isinstance(envs[0].observation_space, spaces.Dict)
-    policy = "MultiInputPolicy" if has_keys else "MlpPolicy"
+    memory = "Lstm" if settings.get("variant") == RECURRENT else ""
+    policy = f"MultiInput{memory}Policy" if has_keys else f"Mlp{memory}Policy"
     with warnings.catch_warnings():
         # Some of RL Zoo's own settings draw this one.
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")

@@ -1,6 +1,7 @@
 """A Stable-Baselines3 algorithm as one method of a comparison."""
 
 import json
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +10,14 @@ from neatgym.baselines.generators import keeping_globals
 from neatgym.baselines.method import Trained, origin_text
 from neatgym.baselines.monitor import Monitor
 from neatgym.baselines.sb3_build import open_model
-from neatgym.baselines.sb3_settings import overridden, settings_for, zoo_settings
+from neatgym.baselines.sb3_settings import (
+    MASKABLE,
+    RECURRENT,
+    overridden,
+    settings_for,
+    variant_for,
+    zoo_settings,
+)
 from neatgym.baselines.sb3_training import Sb3Training
 from neatgym.environment.environment import Environment
 from neatgym.errors import InputError
@@ -19,20 +27,43 @@ _SMALL_POLICY = 20_000  # parameters; below this, torch is slower on several thr
 
 
 class Sb3Method:
-    """A `Method` for one of `sb3_settings.ALGORITHMS`."""
+    """A `Method` for one of `sb3_settings.ALGORITHMS`.
+
+    `masks` and `memory` say what help NEAT gets. `origin` says whether this method gets it too.
+    """
 
     def __init__(
-        self, environment: Environment, name: str, overrides: Mapping[str, object]
+        self,
+        environment: Environment,
+        name: str,
+        overrides: Mapping[str, object],
+        masks: bool = False,
+        memory: bool = False,
     ) -> None:
         self.name = name
         self._environment = environment
         self._overrides = overrides
-        self._settings = settings_for(name, environment.task, overrides)
+        variant = variant_for(name, masks, memory)
+        self._settings = settings_for(name, environment.task, overrides, variant)
         source = "RL Zoo" if zoo_settings(name, environment.task) else "SB3 defaults"
-        self.origin = origin_text(source, overrides)
+        self.origin = origin_text(source, overrides) + self._help_note(masks, memory)
         environment.refuse_running_statistics()
         with open_model(name, environment, self._settings) as model:
             self._parameters = Baseline(model).parameter_count()
+
+    def _help_note(self, masks: bool, memory: bool) -> str:
+        """What the table adds to the origin of its settings. It warns of help that it lacks."""
+        variant = self._settings.get("variant")
+        notes = [variant] if variant else []
+        for wanted, what, able in ((masks, "masks", MASKABLE), (memory, "memory", RECURRENT)):
+            if wanted and variant != able:
+                notes.append(f"no {what}")
+                warnings.warn(
+                    f"The terms are not equal: NEAT has {what} here, and {variant or self.name} "
+                    f"cannot. Only ppo can, as {able}.",
+                    stacklevel=5,
+                )
+        return "".join(f", {note}" for note in notes)
 
     @property
     def settings(self) -> Document:

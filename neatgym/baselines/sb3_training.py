@@ -64,6 +64,7 @@ class Sb3Training:
         """Train until the budget ends, and return the steps and seconds that it took."""
         self._model = model
         self._policy = Baseline(model)
+        self.takes_masks = self._policy.takes_masks
         for module in model.policy.modules():
             if getattr(module, "optimizer", None) is not None:
                 module.optimizer.register_step_pre_hook(self._before_gradient_step)
@@ -99,12 +100,20 @@ class Sb3Training:
         self._seeder.seed_shared(int(self._rng.integers(_NUMPY_SEEDS)))
         self._started += time.perf_counter() - paused
 
-    def predict(self, observation: Observation) -> tuple[Action, object]:
+    def predict(
+        self,
+        observation: Observation,
+        state: object = None,
+        episode_start: np.ndarray | None = None,
+        action_masks: np.ndarray | None = None,
+    ) -> tuple[Action, object]:
         """The current policy as validation plays it: each action is charged to the budget."""
         if self.used(more_steps=1) > self._validation_ends:
             raise _OutOfBudget
         self._validation_steps += 1
-        return self._policy.predict(observation, deterministic=True)
+        return self._policy.predict(
+            observation, state, episode_start, deterministic=True, action_masks=action_masks
+        )
 
     def _validate(self, is_last: bool) -> None:
         before = self.used()

@@ -1,5 +1,6 @@
 """The commands that involve Stable-Baselines3."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -84,10 +85,15 @@ def versus(
 
     def work() -> Outcome:
         from neatgym.baselines import Baseline, versus
+        from neatgym.policy.neat_policy import NeatPolicy
 
+        policy = NeatPolicy.load(champion)
+        baseline = Baseline.load(model, algo.lower(), normalizer)
+        if policy.masked and not baseline.takes_masks:
+            warnings.warn("The champion gets action masks, and this model cannot.", stacklevel=1)
         result = versus(
-            champion,
-            Baseline.load(model, algo.lower(), normalizer),
+            policy,
+            baseline,
             env=env,
             episodes=episodes,
             seed=seed,

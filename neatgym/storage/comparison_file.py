@@ -22,6 +22,7 @@ class EnvIdentity(Schema):
         max_steps: The step limit, its own or neatgym's.
         fingerprint_steps: The steps of each episode in a fingerprint.
         fingerprints: None for a built-in environment, one if episodes repeat, and else several.
+        masks: Whether it gave action masks.
     """
 
     kwargs: Document
@@ -31,6 +32,7 @@ class EnvIdentity(Schema):
     is_builtin: bool
     fingerprint_steps: int = Field(ge=1, le=10**6)
     fingerprints: list[list[float]]
+    masks: bool = False
 
 
 class StoredRun(Schema):
