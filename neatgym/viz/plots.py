@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from neatgym.common.scores import Scores
@@ -14,15 +15,24 @@ from neatgym.errors import InputError, suggestion
 from neatgym.policy.names import printable
 from neatgym.storage.metrics import Stats, read_metrics
 from neatgym.storage.run_folder import RunFolder
-from neatgym.viz.style import BLUE, GREY, GRID_OPACITY, INK, ORANGE, SERIES, styled
+from neatgym.viz.style import (
+    BLUE,
+    GREY,
+    GRID_OPACITY,
+    INK,
+    ORANGE,
+    REGIONS,
+    SERIES,
+    legend_above,
+    styled,
+)
 
 MAX_PLOTTED_REGIONS = 3 * len(SERIES)  # a longer legend leaves no room for the plot
 _MAX_POINTS = 600  # about one for each pixel of a plot's width
 _MAX_MARKED_POINTS = 3  # a line of so few points is hard to see without markers
 _SPECIES_ROWS = 300  # pixels
-_SPECIES_COLOUR_STEP = 7  # coprime to the colour map's size, and far enough to change the hue
+_NAMED_SPECIES = 4
 _MIN_RELATIVE_SPREAD = 1e-6  # returns that differ by less are equal but for rounding
-_LEGEND_FONT_SIZE = 8.5
 
 
 class _XAxis(NamedTuple):
@@ -148,25 +158,40 @@ def plot_crossing(history: Sequence[Stats], ax: Axes) -> None:
 def plot_species(history: Sequence[Stats], ax: Axes) -> None:
     """Plot a band for each species, as tall as its share of the population. The oldest is lowest.
 
+    If there has only ever been one species, plot its size.
+
     Args:
         history: From `result.history` or `load_history`.
         ax: Where to draw.
     """
     rows = _thinned(history)
-    ax.set(xlabel="generation", ylabel="share of the population")
-    if not rows:
-        _show_no_generations(ax)
+    if len({species for row in rows for species in row.species_sizes}) <= 1:
+        totals: list[float] = [sum(row.species_sizes.values()) for row in rows]
+        _plot_lines(rows, [_Line(totals, "one species throughout", BLUE)], ax)
+        ax.set(ylabel="genomes", ylim=(0, 1.15 * max(totals, default=1)))
         return
     heights = (np.arange(_SPECIES_ROWS) + 0.5) / _SPECIES_ROWS
     species_at = np.zeros((_SPECIES_ROWS, len(rows)), np.int64)
     for column, row in enumerate(rows):
         ids, sizes = np.array(sorted(row.species_sizes.items())).T
         species_at[:, column] = ids[np.searchsorted(np.cumsum(sizes) / sizes.sum(), heights)]
-    colours = colormaps["tab20"]
-    picture = colours(species_at * _SPECIES_COLOUR_STEP % colours.N)
+    # The largest species get colours of their own, and the rest share the others.
+    ids, index, areas = np.unique(species_at, return_inverse=True, return_counts=True)
+    by_area = np.argsort(-areas, kind="stable")
+    ranks = np.argsort(by_area)
+    named = ranks < _NAMED_SPECIES
+    colours = np.where(
+        named[:, None],
+        to_rgba_array(SERIES)[ranks % len(SERIES)],
+        to_rgba_array(REGIONS)[np.arange(len(ids)) % len(REGIONS)],
+    )
+    picture = colours[index.reshape(species_at.shape)]
     extent = (rows[0].generation - 0.5, rows[-1].generation + 0.5, 0, 1)
     ax.imshow(picture, origin="lower", aspect="auto", extent=extent, interpolation="nearest")
+    ax.set(xlabel="generation", ylabel="share of the population")
     _use_whole_x_ticks(ax)
+    patches = [Patch(color=colour) for colour in colours[named]]
+    legend_above(ax, patches, [f"species {number}" for number in ids[named]], columns=4)
 
 
 @styled()
@@ -185,7 +210,7 @@ def plot_returns(scores: Scores, ax: Axes) -> None:
     if np.isfinite(scores.mean):
         ax.axvspan(*scores.ci, color=ORANGE, alpha=0.2, lw=0, label="95% interval of the mean")
         ax.axvline(scores.mean, color=INK, lw=1.2, label=f"mean {scores.mean:,.1f}")
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=_LEGEND_FONT_SIZE)
+        legend_above(ax, *ax.get_legend_handles_labels(), columns=2)
     ax.set(xlabel="return", ylabel="episodes")
 
 
@@ -209,16 +234,7 @@ def _plot_lines(
         handles += ax.plot(
             x_values, line.values, color=line.colour, ls=line.style, lw=1.5, marker=marker
         )
-    ax.legend(
-        handles,
-        [line.label for line in lines],
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=legend_columns,
-        fontsize=_LEGEND_FONT_SIZE,
-        borderaxespad=0.2,
-        columnspacing=1.2,
-    )
+    legend_above(ax, handles, [line.label for line in lines], legend_columns)
     ax.grid(alpha=GRID_OPACITY)
     if x == "steps":
         ax.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import gymnasium as gym
 import numpy as np
@@ -20,6 +21,9 @@ from neatgym.rollout.gymnasium.batch_policies import NetworkPolicy
 from neatgym.rollout.gymnasium.plain_loop import PlainLoop
 from neatgym.viz.video import Screen, quiet_pygame, video_file, window
 
+if TYPE_CHECKING:
+    from neatgym.viz.overlay import NetworkOverlay
+
 _DEFAULT_FPS = 30
 
 
@@ -32,7 +36,11 @@ class _Camera:
         self._screen = screen
         self._network = network
         self._name = name
-        self._overlay: Callable[[np.ndarray, Observation], np.ndarray] | None = None
+        self._overlay: NetworkOverlay | None = None
+        self._node_values: np.ndarray | None = None
+
+    def start_episode(self) -> None:
+        self._node_values = None
 
     def __call__(self, env: gym.Env, observation: Observation) -> bool:
         frame = env.render() if env.render_mode == "rgb_array" else None
@@ -43,8 +51,10 @@ class _Camera:
             if self._overlay is None:
                 from neatgym.viz.overlay import NetworkOverlay
 
-                self._overlay = NetworkOverlay(self._policy, len(picture)).beside
-            picture = self._overlay(picture, observation)
+                self._overlay = NetworkOverlay(self._policy, len(picture))
+            previous = self._node_values
+            self._node_values = self._policy.node_values(observation, previous)
+            picture = self._overlay.beside(picture, self._node_values, previous)
         try:
             self.watched = self._screen(picture, env.metadata.get("render_fps") or _DEFAULT_FPS)
         except OSError as error:  # the screen's fault, which must not read as the environment's
@@ -89,6 +99,7 @@ def film(
     watched = []
     with quiet_pygame(), loop.opened():
         for seed in seeds.tolist():
+            camera.start_episode()
             played = loop.play_episode(NetworkPolicy(policy.to_agents()), seed, watch=camera)
             if not camera.watched:
                 break

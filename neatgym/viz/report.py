@@ -123,11 +123,11 @@ def _network_note(champion: NeatPolicy, graph: Subgraph) -> str:
     genome = champion.genome
     n_hidden, n_connections = genome.size
     n_nodes = genome.n_inputs + n_hidden + genome.n_outputs
-    n_drawn_nodes = len(graph.inputs) + len(graph.units)
-    if n_drawn_nodes == n_nodes and graph.n_connections == n_connections:
+    n_drawn_nodes = len(graph.nodes)
+    if n_drawn_nodes == n_nodes and len(graph.edges) == n_connections:
         return ""
     return (
-        f"The drawing shows {graph.n_connections:,} of {counted(n_connections, 'connection')} and "
+        f"The drawing shows {len(graph.edges):,} of {counted(n_connections, 'connection')} and "
         f"{n_drawn_nodes:,} of {counted(n_nodes, 'node')}, the strongest first. The rest is left "
         "out. To draw every connection, run neatgym show with --out FILE.svg."
     )

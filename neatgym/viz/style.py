@@ -3,9 +3,10 @@
 import base64
 import contextlib
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -15,7 +16,9 @@ from neatgym.common.formatting import compact
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 BLUE = "#0072b2"
 ORANGE = "#d55e00"
-SERIES = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31")
+GREEN = "#009e73"
+PURPLE = "#cc79a7"
+SERIES = (BLUE, ORANGE, GREEN, PURPLE, "#e69f00", "#56b4e9", "#555555", "#8c6d31")
 GREY = "#9aa0a6"
 INK = "#222222"
 # Pale enough to carry a node's text.
@@ -41,6 +44,19 @@ def styled() -> Iterator[None]:
         }
     ):
         yield
+
+
+def legend_above(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], columns: int) -> None:
+    ax.legend(
+        handles,
+        labels,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        fontsize=8.5,
+        borderaxespad=0.2,
+        columnspacing=1.2,
+    )
 
 
 def log_x(ax: Axes, label: str) -> None:

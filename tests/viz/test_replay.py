@@ -2,12 +2,16 @@ import re
 import subprocess
 import sys
 
+import gymnasium as gym
 import imageio_ffmpeg
+import numpy as np
 import pytest
 from PIL import Image, ImageSequence
-from reference import random_genome
+from reference import build, random_genome, with_memory
 
 from neatgym import NeatPolicy, evaluate
+from neatgym.viz.diagram import Diagram
+from neatgym.viz.overlay import NetworkOverlay
 from neatgym.viz.replay import replay
 
 
@@ -51,3 +55,46 @@ def test_the_network_beside_a_replay_fits_whatever_its_size(env, sizes):
     policy = NeatPolicy.from_genome(random_genome(*sizes, seed=0), env)
     replay(policy, "a.gif", network=True, env_kwargs={"max_episode_steps": 2})
     assert 400 <= Image.open("a.gif").height <= 901
+
+
+def test_a_replay_and_its_overlay_carry_state_and_masks(monkeypatch):
+    genome = with_memory(random_genome(500, 6, 2, seed=0), 1000, seed=0)
+    short = {"max_episode_steps": 4}
+    policy = NeatPolicy.from_genome(genome, "Taxi-v4", short, masked=True)
+    shown = []
+
+    def beside(self, scene, values, previous):
+        shown.append(values)
+        return scene[:8, :8]
+
+    monkeypatch.setattr(NetworkOverlay, "beside", beside)
+    returns = replay(policy, "a.gif", episodes=2, network=True)
+    env = gym.make("Taxi-v4", **short)
+    for seed in (0, 1):
+        observation, info = env.reset(seed=seed)
+        state = None
+        total = 0
+        for step in range(4):
+            masks = info["action_mask"]
+            action, state = policy.predict(observation, state=state, action_masks=masks)
+            np.testing.assert_allclose(shown[5 * seed + step], state.ravel(), atol=1e-6)
+            observation, reward, _, _, info = env.step(action)
+            total += reward
+        assert returns[seed] == total == -4  # an illegal action would cost 10
+
+
+def test_the_overlay_of_many_one_hot_inputs_shows_the_one_that_is_on(monkeypatch):
+    weights = {(n, 500 + n % 6): 1 + n / 100 for n in range(500)}
+    policy = NeatPolicy.from_genome(build(500, 6, weights), "Taxi-v4")
+    overlay = NetworkOverlay(policy, 350)
+    figures = []
+    draw = Diagram.figure
+    monkeypatch.setattr(Diagram, "figure", lambda self: figures.append(draw(self)) or figures[-1])
+    scene = np.zeros((350, 550, 3), np.uint8)
+    frames = [overlay.beside(scene, policy.node_values(n), None) for n in (7, 328, 7)]
+    assert frames[0].shape == frames[1].shape and np.array_equal(frames[0], frames[2])
+    for figure, expected in zip(figures, [{"obs:7", "1.07"}, {"obs:328", "4.28"}], strict=True):
+        [ax] = figure.axes
+        assert expected <= {text.get_text() for text in ax.texts}
+        assert (len(ax.patches), len(ax.collections[0].get_paths())) == (7, 1)
+        assert figure.dpi >= 70

@@ -1,10 +1,13 @@
+import re
+
 import numpy as np
 from gymnasium.spaces import Box
-from reference import FUNCTIONS, build, random_genome
+from reference import FUNCTIONS, build, random_genome, slow_step, with_memory
 
 from neatgym import NeatPolicy
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
+from neatgym.policy.names import node_names
 from neatgym.viz.summary import summary
 
 
@@ -13,6 +16,7 @@ def run_equations(policy, **inputs):
     lines = summary(policy).replace("\n    ", " ").splitlines()
     source = "\n".join(line for line in lines if " = " in line)
     values = FUNCTIONS | inputs
+    source = re.sub(r"previous\((\w+)\)", r"\1_before", source)
     exec(source.replace("·", "*").replace("'", "_"), values)
     return values
 
@@ -45,3 +49,14 @@ def test_a_large_network_has_no_equations():
     text = summary(NeatPolicy.from_genome(random_genome(4, 2, 30, seed=0), "CartPole-v1"))
     assert "Too large for equations" in text
     assert " = " not in text
+
+
+def test_the_equations_of_a_bare_genome_with_memory():
+    genome = with_memory(random_genome(2, 2, 3, seed=0), 12, seed=0).named(["a", "b"], ["y", "z"])
+    first = slow_step(genome, [0.5, -1], {})
+    second = slow_step(genome, [2, 0.25], first)
+    names = node_names(genome)
+    before = {f"{name}_before": first[node.id] for name, node in zip(names, genome.nodes)}
+    values = run_equations(genome, a=2, b=0.25, **before)
+    np.testing.assert_allclose([values["y"], values["z"]], [second[2], second[3]], atol=0.02)
+    assert "12 of them recurrent" in summary(genome)
