@@ -13,6 +13,7 @@ from neatgym.baselines.spec import TEST_SEED, ComparisonSpec, Point, Run
 from neatgym.common.formatting import compact, counted, duration, score
 from neatgym.common.scores import finite_or_none
 from neatgym.common.statistics import interval
+from neatgym.common.verdicts import verdict
 from neatgym.storage.formats import Document
 
 OVER_BUDGET = "over budget"
@@ -48,8 +49,8 @@ class Comparison:
         """1 if every run's test episodes were one and the same."""
         return max(run.test_episodes for runs in self.runs.values() for run in runs)
 
-    def _reached(self, run: Run) -> Point | None:
-        """Earlier releases also recorded a point past the budget, which does not count."""
+    def reached(self, run: Run) -> Point | None:
+        """Where it met the threshold. Earlier releases also recorded points past the budget."""
         point = run.reached
         if point is None or self.spec.threshold is None:
             return None
@@ -62,12 +63,12 @@ class Comparison:
             run
             for run in runs
             if run.score >= self.spec.threshold
-            and (self._reached(run) or self.spec.share(run.steps, run.seconds) <= _MAX_USED)
+            and (self.reached(run) or self.spec.share(run.steps, run.seconds) <= _MAX_USED)
         ]
         return len(solved) / len(runs)
 
     def _to_threshold(self, runs: list[Run], unit: str) -> float | None:
-        points = [self._reached(run) for run in runs]
+        points = [self.reached(run) for run in runs]
         spent = [getattr(point, unit) if point else math.inf for point in points]
         return finite_or_none(float(np.median(spent)))
 
@@ -99,7 +100,7 @@ class Comparison:
         """What `neatgym compare --json` prints."""
         methods = []
         for method, runs in self.runs.items():
-            counted_runs = [run.model_copy(update={"reached": self._reached(run)}) for run in runs]
+            counted_runs = [run.model_copy(update={"reached": self.reached(run)}) for run in runs]
             dumped = [run.model_dump() for run in counted_runs]
             methods.append(self.summary(method) | {"runs": dumped})
         test = {"episodes": self.test_episodes, "test_seed": TEST_SEED}
@@ -143,6 +144,16 @@ class Comparison:
         if spec.env_kwargs != "{}":
             facts["Arguments"] = spec.env_kwargs
         return facts
+
+    def verdicts(self) -> list[str]:
+        """For each method but the first, whether its scores clearly differ from the first's."""
+        scores = {method: [run.score for run in runs] for method, runs in self.runs.items()}
+        first, *others = scores
+        return [
+            f"Scores of {first} and {other}: "
+            + verdict({first: scores[first], other: scores[other]}, "scores higher", len(others))
+            for other in others
+        ]
 
     def table(self) -> list[dict[str, str]]:
         """For each method, its summary as text, by the columns' headings."""
@@ -188,4 +199,5 @@ class Comparison:
             for name in columns[0]
         ]
         heading = [self.spec.env, *(f"{name}: {text}" for name, text in self.facts().items())]
-        return "\n".join([*heading, "", *lines, "", textwrap.fill(LEGEND, _LINE_WIDTH)])
+        notes = [textwrap.fill(text, _LINE_WIDTH) for text in (LEGEND, *self.verdicts())]
+        return "\n".join([*heading, "", *lines, "", *notes])

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import typer
 
+from neatgym.common.formatting import COMPILING
 from neatgym.errors import InputError, RunError
 
 FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
-_COMPILING = "Compiling for this machine. This happens once, and is cached for later runs."
 _GYMNASIUM_MARKUP = re.compile(r"\x1b\[\d+m(WARN: )?")  # its colour and its own prefix
 
 
@@ -47,18 +47,25 @@ def _output_to_stderr() -> Iterator[None]:
         os.close(kept)
 
 
-def run_command(work: Callable[[], Outcome], as_json: bool = False) -> None:
-    """Do a command's work, and print its outcome or its error."""
+def _announcing_compilation() -> contextlib.AbstractContextManager:
+    from neatgym.native.jit import on_first_compile
+
+    return on_first_compile(lambda: say(COMPILING))
+
+
+def run_command(work: Callable[[], Outcome], as_json: bool = False, compiles: bool = True) -> None:
+    """Do a command's work, and print its outcome or its error.
+
+    Work that leaves compiling to other processes can start them without waiting for numba.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin while NumPy loads
     try:
-        from neatgym.native.jit import on_first_compile
-
         with (
             _output_to_stderr() if as_json else contextlib.nullcontext(),
-            on_first_compile(lambda: say(_COMPILING)),
+            _announcing_compilation() if compiles else contextlib.nullcontext(),
             warnings.catch_warnings(),
         ):
             warn_once = functools.cache(say)  # each copy of an environment would repeat its own

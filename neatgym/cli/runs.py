@@ -1,7 +1,10 @@
 """The commands about runs: train, resume and report."""
 
 import contextlib
+import functools
+import shutil
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,12 +21,16 @@ from neatgym.cli.options import (
     parse_pairs,
     read_settings,
 )
-from neatgym.cli.output import Outcome, run_command, say
+from neatgym.cli.output import FAILED, Outcome, run_command, say
 from neatgym.cli.resume_hint import resume_command
 from neatgym.common.formatting import compact, counted, duration
+from neatgym.errors import InputError
+from neatgym.storage.run_folder import CHECKPOINT, STUDY, unused_folder
 
 if TYPE_CHECKING:
+    from neatgym.environment.record import EnvRecord
     from neatgym.training.result import Result
+    from neatgym.training.study_results import Study
     from neatgym.training.trainer import Trainer
 
 Generations = Annotated[int | None, typer.Option(help="Stop after this many generations in all.")]
@@ -61,7 +68,6 @@ class _Training:
     tensorboard: bool
 
     def run(self, trainer: "Trainer", folder: Path, started: float) -> Outcome:
-        from neatgym.storage.run_folder import CHECKPOINT
         from neatgym.training.tensorboard import TensorBoardLog
 
         with contextlib.ExitStack() as stack:
@@ -80,17 +86,42 @@ class _Training:
                 )
             except (KeyboardInterrupt, SystemExit):
                 if (folder / CHECKPOINT).exists():
-                    say(f"Stopped and saved. Go on with: {self._resume_command(trainer, folder)}")
+                    self._say_how_to_resume(folder, trainer.env)
                 raise
         return _outcome(result, time.perf_counter() - started)
 
-    def _resume_command(self, trainer: "Trainer", folder: Path) -> str:
+    def run_study(self, train: "Callable[..., Study]", folder: Path, started: float) -> Outcome:
+        """`train` is `train_seeds` or `resume_seeds`, with the arguments that are its own."""
+        if self.cluster is not None:
+            raise InputError("A study runs on this machine's cores, and cannot use --cluster.")
+        try:
+            study = train(
+                generations=self.generations,
+                seconds=self.seconds,
+                steps=self.steps,
+                target=self.target.lower(),
+                workers=self.workers,
+                env_kwargs=parse_pairs(self.env_kwargs),
+                tensorboard=self.tensorboard,
+                progress=True,
+            )
+        except (KeyboardInterrupt, SystemExit):
+            from neatgym.storage.study_file import read_study
+
+            if stored := read_study(folder):
+                self._say_how_to_resume(folder, stored.record(folder))
+            raise
+        data = study.to_dict() | {"total_seconds": time.perf_counter() - started}
+        return Outcome(str(study), data, FAILED if study.errors else 0)
+
+    def _say_how_to_resume(self, folder: Path, record: "EnvRecord") -> None:
         options = ["--tensorboard"] if self.tensorboard else []
         if self.workers is not None:
             options += ["--workers", str(self.workers)]
         if self.cluster is not None:
             options += ["--cluster", self.cluster]
-        return resume_command(folder, trainer.env, self.env, self.env_kwargs or [], options)
+        command = resume_command(folder, record, self.env, self.env_kwargs or [], options)
+        say(f"Stopped and saved. Go on with: {command}")
 
 
 def _outcome(result: "Result", total_seconds: float) -> Outcome:
@@ -114,6 +145,10 @@ def _outcome(result: "Result", total_seconds: float) -> Outcome:
 def train(
     env: EnvName,
     seed: Annotated[int, typer.Option(help="Decides the whole run.")] = 0,
+    seeds: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="A study: N runs from --seed on, in DIR/seed0 and so on."),
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The run's folder.  [default: a new one in runs/]"),
@@ -156,7 +191,6 @@ def train(
 
     def work() -> Outcome:
         from neatgym.environment.environment import Environment
-        from neatgym.storage.run_folder import unused_folder
         from neatgym.training.trainer import Trainer
 
         settings = read_settings(config, sets, test_episodes)
@@ -181,7 +215,29 @@ def train(
             if out is None and not any(folder.iterdir()):  # the input was refused
                 folder.rmdir()
 
-    run_command(work, as_json)
+    def work_on_seeds() -> Outcome:
+        from neatgym.training.study import train_seeds
+
+        assert seeds is not None
+        folder = out or unused_folder(Path("runs"), f"{Path(env).name}-seeds")
+        try:
+            study = functools.partial(
+                train_seeds,
+                env,
+                seeds,
+                folder,
+                config=read_settings(config, sets, test_episodes),
+                first_seed=seed,
+                engine=engine,
+                start_from=start_from,
+                recipe=not no_recipe,
+            )
+            return training.run_study(study, folder, started)
+        finally:
+            if out is None and not (folder / STUDY).exists():  # the input was refused
+                shutil.rmtree(folder)
+
+    run_command(work if seeds is None else work_on_seeds, as_json, compiles=seeds is None)
 
 
 def resume(
@@ -200,7 +256,7 @@ def resume(
     tensorboard: TensorBoard = False,
     as_json: Json = False,
 ) -> None:
-    """Go on with a run from its last checkpoint."""
+    """Go on with a run from its last checkpoint, or with a study."""
     started = time.perf_counter()
     training = _Training(
         env=env,
@@ -217,10 +273,16 @@ def resume(
     def work() -> Outcome:
         from neatgym.training.trainer import Trainer
 
+        changes = read_settings(config, sets, test_episodes)
+        if (folder / STUDY).exists():
+            from neatgym.training.study import resume_seeds
+
+            study = functools.partial(resume_seeds, folder, env, config=changes)
+            return training.run_study(study, folder, started)
         trainer = Trainer.resume(
             folder,
             env,
-            config=read_settings(config, sets, test_episodes),
+            config=changes,
             workers=workers,
             env_kwargs=parse_pairs(env_kwargs),
             cluster=cluster,
@@ -231,18 +293,21 @@ def resume(
 
 
 def report(
-    folder: Folder,
+    folders: Annotated[
+        list[Path], typer.Argument(help="Runs, or folders of seeds.", metavar="DIR...")
+    ],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The page.  [default: DIR/report.html]")
+        Path | None,
+        typer.Option(metavar="FILE", help="The page.  [default: report.html, in DIR if one]"),
     ] = None,
     env: Env = None,
     env_kwargs: EnvKwargs = None,
 ) -> None:
-    """Write one HTML page about a run, finished or not."""
+    """Write one HTML page about a run or a study, or one that compares several."""
 
     def work() -> Outcome:
         from neatgym.viz.report import report
 
-        return Outcome(f"Wrote {report(folder, out, env, env_kwargs=parse_pairs(env_kwargs))}")
+        return Outcome(f"Wrote {report(folders, out, env, env_kwargs=parse_pairs(env_kwargs))}")
 
     run_command(work)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+COMPILING = "Compiling for this machine. This happens once, and is cached for later runs."
 _PREFIXES = {"G": 1e9, "M": 1e6, "k": 1e3}
 _ROUNDS_TO_ONE = 0.9995  # at three digits, so that 999,600 reads 1M and not 1e+03k
 _MINUTE = 60

@@ -57,7 +57,7 @@ _OWN_SOURCE = re.compile(
     rb'\A("""|/\* )(Exported|A policy evolved) by neatgym|\Adigraph champion \{'
     rb"|\xc2\xb7 neatgym</title>"
 )
-_COMPARISON_RUN = re.compile(rb'\A\{\s*"format": "neatgym-comparison-run"')
+_RECORD_OF_RUNS = re.compile(rb'\A\{\s*"format": "neatgym-(?:comparison-run|study)"')
 _HEAD_BYTES = 4096
 
 
@@ -81,7 +81,7 @@ def require_replaceable(path: str | os.PathLike) -> None:
 def _belongs_to_run(target: Path, head: bytes) -> bool:
     if target.name in RUN_FILES and target.with_name(CHECKPOINT).exists():
         return not _is_other_archive(target.with_name(CHECKPOINT))
-    return _COMPARISON_RUN.search(head) is not None
+    return _RECORD_OF_RUNS.search(head) is not None
 
 
 def _is_other_archive(path: Path) -> bool:

@@ -14,6 +14,7 @@ CHECKPOINT = "checkpoint.zip"
 CONFIG = "config.toml"
 METRICS = "metrics.csv"
 RUN_FILES = (CHECKPOINT, CHAMPION, METRICS, CONFIG)
+STUDY = "study.json"  # in a folder of seeds, in place of those
 _LOCK = ".lock"
 _MAX_NAME = 100
 
@@ -73,7 +74,7 @@ class RunFolder:
         self._own_stamp: tuple[int, int, int] | None = None
 
     def require_unused(self) -> None:
-        for name in RUN_FILES:
+        for name in (*RUN_FILES, STUDY):
             if (self.path / name).exists():
                 raise InputError(
                     f"{self.path} already holds a {name}, and neatgym never overwrites a run. "

@@ -12,7 +12,6 @@ from neatgym.storage.metrics import Stats
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-_LINE_SECONDS = 2.0
 _ACTIVITY_SECONDS = 1.0  # work that takes less than this is not worth a line of its own
 
 
@@ -30,6 +29,10 @@ def _cells(stats: Stats, seconds_left: float) -> dict[str, str]:
     if stats.non_finite:
         cells["not finite"] = str(stats.non_finite)
     return cells
+
+
+def _line(stats: Stats, seconds_left: float) -> str:
+    return "  ".join(f"{name} {value}" for name, value in _cells(stats, seconds_left).items())
 
 
 class Display:
@@ -63,6 +66,8 @@ class Display:
 
 
 class LineDisplay(Display):
+    _line_seconds = 2.0
+
     def __init__(self) -> None:
         super().__init__()
         self._next_line = 0.0
@@ -84,15 +89,41 @@ class LineDisplay(Display):
         now = time.monotonic()
         if now < self._next_line:
             return False
-        self._next_line = now + _LINE_SECONDS
+        self._next_line = now + self._line_seconds
         return True
 
     def close(self) -> None:
         """Print the latest generation, unless that has been done."""
         if self._latest is not None:
-            cells = _cells(*self._latest)
+            line = _line(*self._latest)
             self._latest = None
-            self.note("  ".join(f"{name} {value}" for name, value in cells.items()))
+            self.note(line)
+
+
+class SeedDisplay(LineDisplay):
+    """For one of many seeds that share a terminal. A short run shows nothing.
+
+    The notes before the first generation are much the same for all, so only the first shows them.
+    """
+
+    _line_seconds = 10.0
+
+    def __init__(self, seed: int, is_first: bool) -> None:
+        super().__init__()
+        self._seed = seed
+        self._is_first = is_first
+        self._next_line = time.monotonic() + self._line_seconds
+
+    def note(self, text: str) -> None:
+        if self._is_first or self._latest is not None:
+            sys.stderr.write(f"Seed {self._seed}: {text}\n")  # in one piece
+
+    def update(self, stats: Stats, seconds_left: float) -> None:
+        Display.update(self, stats, seconds_left)
+        self._show_activity(_line(stats, seconds_left))
+
+    def close(self) -> None:
+        pass
 
 
 class LiveDisplay(Display):
@@ -139,7 +170,9 @@ class LiveDisplay(Display):
         self._live.stop()
 
 
-def open_display(wanted: bool) -> Display:
+def open_display(wanted: bool | Display) -> Display:
+    if isinstance(wanted, Display):
+        return wanted
     if not wanted:
         return Display()
     return LiveDisplay() if sys.stderr.isatty() else LineDisplay()

@@ -8,6 +8,12 @@ from neatgym.common.scores import Scores
 from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.storage.metrics import Stats
 from neatgym.storage.run_folder import CHAMPION
+from neatgym.training.solved import SolvedState
+
+
+def is_solved(confirmation: SolvedState, target: float | None, test: Scores) -> bool:
+    """Only the test is sure to come from a plain loop, so a clear failure in it overrules."""
+    return target is not None and confirmation.reaches(target) and not test.ci[1] < target
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,10 @@ class Result:
     total_seconds: float
     history: Sequence[Stats]
     folder: Path | None
+
+    def _repr_svg_(self) -> str:
+        """The champion's drawing, which a notebook shows."""
+        return self.champion._repr_svg_()
 
     def to_dict(self) -> dict[str, object]:
         """What `neatgym train --json` prints."""

@@ -1,7 +1,7 @@
-"""One self-contained HTML page about a run."""
+"""One self-contained HTML page about a run. seeds_report.py writes that of several."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from neatgym.policy.names import printable
 from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.storage.metrics import Stats
 from neatgym.storage.outputs import require_replaceable
-from neatgym.storage.run_folder import RunFolder
+from neatgym.storage.run_folder import RUN_FILES, RunFolder
 from neatgym.viz import plots
 from neatgym.viz.clip import record_clip
 from neatgym.viz.diagram import Diagram
 from neatgym.viz.pages import render_page, write_page
+from neatgym.viz.seeds_report import report_seeds
 from neatgym.viz.style import chart, data_url, svg_url
 from neatgym.viz.subgraph import Subgraph, page_subgraph
 from neatgym.viz.summary import equations, facts
@@ -30,19 +31,19 @@ _MAX_FACTS = 50
 
 
 def report(
-    folder: str | os.PathLike,
+    folder: str | os.PathLike | Sequence[str | os.PathLike],
     out: str | os.PathLike | None = None,
     env: EnvLike | None = None,
     env_kwargs: Mapping[str, object] | None = None,
 ) -> Path:
-    """Write one HTML page about a run, finished or not.
+    """Write one HTML page about a run, a folder of seeds, or several of those, finished or not.
 
-    The page stays under 3 MB, and says what it leaves out. It has no replay if the environment
-    cannot render, or if `env` is not given and the run's files cannot rebuild it.
+    A single run's page stays under 3 MB, and says what it leaves out. It has no replay if the
+    environment cannot render, or if `env` is not given and the run's files cannot rebuild it.
 
     Args:
-        folder: The run's folder.
-        out: The file to write. By default, report.html in the folder.
+        folder: A run, a folder of seeds, or a list of up to eight of those to compare.
+        out: The file to write. By default report.html, in the folder if there is only one.
         env: For the replay: an id, a function that makes an environment, or a ready one. The
             champion's own if None.
         env_kwargs: Passed to the environment.
@@ -51,16 +52,29 @@ def report(
         The path of the page.
 
     Raises:
-        InputError: The folder is not a run's or has no champion yet; the given environment cannot
+        InputError: A folder has no run, or no champion yet; the given environment cannot
             be made or does not fit the champion; or `out` is read-only, a run's own file, or
             source code that neatgym did not write.
         OSError: The page cannot be written.
     """
-    run = RunFolder(folder)
-    history = plots.load_history(folder)
+    folders = [folder] if isinstance(folder, str | os.PathLike) else list(folder)
+    home = Path(folders[0]) if len(folders) == 1 else Path()
+    path = home / "report.html" if out is None else Path(out)
+    if len(folders) == 1 and any(os.path.exists(home / name) for name in RUN_FILES):
+        _report_run(RunFolder(home), path, env, env_kwargs)
+    elif env is not None or env_kwargs:
+        raise InputError("--env and --env-kwarg are for the replay, which only a single run has.")
+    else:
+        report_seeds(folders, path)
+    return path
+
+
+def _report_run(
+    run: RunFolder, path: Path, env: EnvLike | None, env_kwargs: Mapping[str, object] | None
+) -> None:
+    history = plots.load_history(run.path)
     if not run.champion.exists():
-        raise InputError(f"The run in {folder} has no champion yet.")
-    path = run.path / "report.html" if out is None else Path(out)
+        raise InputError(f"The run in {run.path} has no champion yet.")
     require_replaceable(path)
     champion = NeatPolicy.load(run.champion)
     graph = page_subgraph(champion.genome)
@@ -81,7 +95,6 @@ def report(
     clip = record_clip(champion, env, env_kwargs, max_bytes=room * 3 // 4)
     replay = None if clip.gif is None else data_url("image/gif", clip.gif)
     write_page(path, _TEMPLATE, **content, replay=replay, replay_note=clip.caption)
-    return path
 
 
 def _facts(champion: NeatPolicy, history: list[Stats]) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,8 @@ from matplotlib.figure import Figure
 
 from neatgym import InputError
 from neatgym.common.scores import Scores
-from neatgym.viz import plots
+from neatgym.common.statistics import Cost
+from neatgym.viz import curves, plots
 
 
 @pytest.fixture
@@ -46,3 +48,28 @@ def test_wrong_arguments_are_named(cartpole_run, ax):
         plots.plot_regions(history, ax)
     with pytest.raises(InputError, match="not a run's folder"):
         plots.load_history(".")
+
+
+def test_one_species_is_a_line_and_several_are_bands(cartpole_run):
+    first = plots.load_history(cartpole_run)[0]
+    one, several = Figure().subplots(2)
+    plots.plot_species([replace(first, species_sizes={3: size}) for size in (8, 12)], one)
+    assert not one.images
+    assert list(one.lines[0].get_ydata()) == [8, 12]
+    plots.plot_species([replace(first, species_sizes={0: 5, 20: 15})], several)
+    _, rows = np.unique(several.images[0].get_array()[:, 0], axis=0, return_counts=True)
+    assert sorted(rows / rows.sum()) == [0.25, 0.75]
+
+
+def test_a_band_keeps_the_last_score_of_a_run_that_has_ended(ax):
+    runs = [([1, 2], [0, 10]), ([1, 4], [1, 2]), ([1, 3, 8], [3, 5, 20])]
+    group = [curves.Curve(np.array(x), np.array(y), x[-1]) for x, y in runs]
+    curves.plot_bands({"_a": group}, ax, "steps", curves.median_and_interval, None)
+    assert ax.lines[0].get_xydata().tolist() == [[1, 1], [2, 3], [3, 5], [4, 5], [8, 10]]
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_a"]
+
+
+def test_the_share_solved_counts_unsolved_seeds(ax):
+    costs = [Cost(30, True), Cost(50, False), Cost(10, True), Cost(0, False)]
+    curves.plot_solved({"a": costs}, ax, "steps")
+    assert ax.lines[0].get_xydata()[2:].tolist() == [[10, 0.25], [30, 0.5], [50, 0.5]]
