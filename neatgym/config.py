@@ -1,6 +1,7 @@
 """Every setting, with its default, its limits and its meaning."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from itertools import pairwise
@@ -307,8 +308,10 @@ class Config(Schema):
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
         """Read a TOML file. Raises InputError as `from_dict` does, or if it cannot be read."""
+        text = read_text(path, MAX_CONFIG_BYTES)
+        refuse_neat_python_settings(text, str(path))
         try:
-            return cls.parse(tomllib.loads(read_text(path, MAX_CONFIG_BYTES)), str(path))
+            return cls.parse(tomllib.loads(text), str(path))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{path} is not valid TOML: {error}") from None
 
@@ -329,6 +332,15 @@ class Config(Schema):
 
 
 Settings = Config | Mapping[str, Any] | str | os.PathLike | None
+
+
+def refuse_neat_python_settings(text: str, origin: str) -> None:
+    if re.search(r"^[ \t]*\[(NEAT|DefaultGenome)\]", text, re.MULTILINE):
+        raise InputError(
+            f"{origin} is an INI file of neat-python's settings, which neatgym does not read. "
+            "Training needs no settings, and an import needs only the network's JSON export. "
+            "docs/neat-python.md says which of its settings have a counterpart."
+        )
 
 
 def as_config(settings: Settings) -> Config:

@@ -10,7 +10,8 @@ import neatgym
 ROOT = Path(neatgym.__file__).parent
 # From the bottom up. A module may import from its own package, and from those before it.
 ORDER = """errors common config native network compiler physics sims environment storage evolution
-rollout policy training pruning catalog export viz baselines cli __main__ __init__""".split()
+rollout policy training pruning catalog export importing viz baselines cli __main__
+__init__""".split()
 FORBIDDEN = {
     "common": {"gymnasium", "numba"},
     "native": {"gymnasium"},

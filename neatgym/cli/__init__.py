@@ -16,6 +16,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "show": champions.show,
     "report": runs.report,
     "export": champions.export,
+    "import": champions.import_network,
     "compare": comparisons.compare,
     "versus": comparisons.versus,
     "list": environments.list_environments,

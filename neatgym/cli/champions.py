@@ -1,4 +1,4 @@
-"""The commands that take a champion."""
+"""The commands that take or make a champion."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,9 +15,11 @@ from neatgym.cli.options import (
     parse_pairs,
 )
 from neatgym.cli.output import Outcome, run_command
+from neatgym.errors import InputError
 
 if TYPE_CHECKING:
     from neatgym.common.scores import Scores
+    from neatgym.policy.neat_policy import NeatPolicy
 
 
 def evaluate(
@@ -34,9 +36,8 @@ def evaluate(
     def work() -> Outcome:
         from neatgym.environment.record import EnvRecord
         from neatgym.policy.evaluation import environment_for, episode_seeds, score_policy
-        from neatgym.policy.neat_policy import NeatPolicy
 
-        policy = NeatPolicy.load(champion)
+        policy = _agent(champion, env, env_kwargs)
         seeds = episode_seeds(seed, episodes)
         environment = environment_for(policy, env, parse_pairs(env_kwargs))
         scores = score_policy(policy, environment, seeds, workers)
@@ -76,7 +77,7 @@ def replay(
         from neatgym.viz.replay import replay
 
         replay(
-            champion,
+            _agent(champion, env, env_kwargs),
             video,
             episodes=episodes,
             seed=seed,
@@ -126,3 +127,58 @@ def export(
         return Outcome(f"Wrote {out}")
 
     run_command(work)
+
+
+def import_network(
+    network: Annotated[
+        Path, typer.Argument(metavar="NETWORK", help="From neat.export.export_network_json.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .json file to write.")],
+    env: Annotated[
+        str | None, typer.Option(help="Its environment. Without one, the result is a bare genome.")
+    ] = None,
+    env_kwargs: EnvKwargs = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="Above this, one output chooses the second of two actions."),
+    ] = None,
+    output_range: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="The outputs that stand for a Box's bounds."),
+    ] = None,
+    masked: Annotated[
+        bool, typer.Option("--masked", help="Choose only among the legal actions.")
+    ] = False,
+) -> None:
+    """Convert a network of neat-python."""
+
+    def work() -> Outcome:
+        from neatgym.importing import from_neat_python
+
+        if out.exists() and network.exists() and out.samefile(network):
+            raise InputError(f"--out would replace {network} itself. Choose another name.")
+        imported = from_neat_python(
+            network,
+            env,
+            parse_pairs(env_kwargs),
+            threshold=threshold,
+            output_range=output_range,
+            masked=masked,
+        )
+        imported.save(out)
+        return Outcome(f"Wrote {out}: {repr(imported).strip('<>')}")
+
+    run_command(work)
+
+
+def _agent(champion: str, env: str | None, env_kwargs: list[str] | None) -> "NeatPolicy":
+    """The champion, or an agent for `env` if the file holds a bare genome."""
+    from neatgym.policy.loading import as_policy_or_genome
+    from neatgym.policy.neat_policy import NeatPolicy
+
+    loaded = as_policy_or_genome(champion)
+    if isinstance(loaded, NeatPolicy):
+        return loaded
+    if env is None:
+        raise InputError(f"{champion} holds a genome with no environment. Name one with --env.")
+    return NeatPolicy.from_genome(loaded, env, parse_pairs(env_kwargs))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -14,6 +15,12 @@ from neatgym.errors import InputError
 # On Windows, a file cannot be replaced while a reader or a virus scanner has it open.
 _REPLACE_DELAYS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # seconds
 _TOKEN_DIGITS = 12  # in the name of a scratch file
+_PICKLE_START = re.compile(rb"\x80[\x02-\x05]|\x1f\x8b")  # neat-python gzips its checkpoints
+_PICKLE_ADVICE = (
+    "is a pickle or a gzipped file, such as a checkpoint. neatgym never opens a pickle, because "
+    "that can run any code. If it is from neat-python, load it there, write the network with "
+    "neat.export.export_network_json, and give that file to `neatgym import`."
+)
 
 
 def read_text(path: str | os.PathLike, limit: int) -> str:
@@ -26,7 +33,9 @@ def read_text(path: str | os.PathLike, limit: int) -> str:
             return text
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
+        if _PICKLE_START.match(error.object):
+            raise InputError(f"{path} {_PICKLE_ADVICE}") from None
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 

@@ -65,7 +65,7 @@ class Description:
         self.genome = genome
         self.is_bare = self.environment is None
         self.masked = self.preprocessor.masked
-        self.inputs = list(_inputs(self.preprocessor))
+        self.inputs = list(network_inputs(self.preprocessor))
         self.used_inputs = used_inputs(source)
         self.units = list(genome.network.units(0))
         self.outputs = range(genome.n_inputs, genome.n_inputs + genome.n_outputs)
@@ -126,7 +126,7 @@ def _variables(letter: str, names: list[str]) -> Iterator[str]:
         yield f"{letter}_{name}" if name != numbered and _IDENTIFIER.fullmatch(name) else numbered
 
 
-def _inputs(preprocessor: Preprocessor) -> Iterator[Input]:
+def network_inputs(preprocessor: Preprocessor) -> Iterator[Input]:
     offsets = preprocessor.encoder.offset
     if offsets is None:
         offsets = np.zeros(preprocessor.n_inputs)
