@@ -1,4 +1,4 @@
-"""Evolve feed-forward networks with NEAT and run them as Gymnasium agents."""
+"""Evolve networks with NEAT and run them as Gymnasium agents."""
 
 import os
 import sys

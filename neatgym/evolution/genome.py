@@ -135,6 +135,27 @@ class Genome:
         output_names = _names(outputs, self.n_outputs, "output")
         return Genome(self.genes, self.regions, input_names, output_names)
 
+    def with_scaling(self, shift: ArrayLike, scale: ArrayLike) -> "Genome":
+        """A genome that gives for x what this one gives for (x - shift) * scale.
+
+        Args:
+            shift: A number, or one for each input.
+            scale: Likewise.
+
+        Raises:
+            InputError: If they have another shape or are not finite, or if a recurrent connection
+                reads a shifted input, whose value before the first step would differ.
+        """
+        shifts, scales = (_per_input(values, self.n_inputs) for values in (shift, scale))
+        genes = self.genes.one(0)
+        from_input = genes.connections["source"] < self.n_inputs
+        genes.connections["weight"][from_input] *= scales[genes.connections["source"][from_input]]
+        read = genes.connections[from_input & genes.connections["enabled"]]
+        if shifts[read["source"][read["recurrent"]]].any():
+            raise InputError("A recurrent connection reads an input, so it cannot be shifted.")
+        np.subtract.at(genes.nodes["bias"], read["target"], read["weight"] * shifts[read["source"]])
+        return Genome(genes, self.regions, self.input_names, self.output_names)
+
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """The node genes: inputs, outputs, then hidden nodes."""
@@ -287,6 +308,13 @@ def _names(given: Iterable[str], count: int, role: str) -> tuple[str, ...]:
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"Two {role}s are named {repeated[0]!r}.")
     return tuple(map(str, names))
+
+
+def _per_input(given: ArrayLike, n_inputs: int) -> np.ndarray:
+    values = np.asarray(given, float)
+    if values.shape not in ((), (n_inputs,)) or not np.isfinite(values).all():
+        raise InputError(f"A shift or a scale is one finite number, or {n_inputs} of them.")
+    return np.broadcast_to(values, n_inputs)
 
 
 def fold_constant_nodes(genome: Genome) -> Genome:

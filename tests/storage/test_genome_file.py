@@ -1,8 +1,9 @@
-"""A genome with no environment, as a file."""
+"""A genome with no environment, as a file that needs nothing else."""
 
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from reference import build, random_genome, with_memory
 
@@ -61,3 +62,15 @@ def test_a_users_source_is_not_replaced():
     Path("mine.py").write_text("# mine\n")
     with pytest.raises(InputError, match="did not write"):
         build(1, 1, {(0, 1): 1.0}).save("mine.py")
+
+
+def test_a_scaling_moves_into_the_genes():
+    genome = random_genome(3, 2, 9, seed=0)
+    x = np.random.default_rng(0).normal(5, 2, (20, 3))
+    shift = np.array([5, 4, 0])
+    expected = genome.activate((x - shift) * 0.5)
+    np.testing.assert_allclose(genome.with_scaling(shift, 0.5).activate(x), expected, atol=1e-5)
+    with pytest.raises(InputError, match="finite"):
+        genome.with_scaling(0, [1, 1, np.inf])
+    with pytest.raises(InputError, match="recurrent"):
+        with_memory(genome, 50, seed=0).with_scaling(shift, 1)
