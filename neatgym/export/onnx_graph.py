@@ -23,7 +23,7 @@ class Graph:
     def __init__(self) -> None:
         self._onnx = import_extra("onnx", "onnx", "An ONNX export")
         self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        self._constants: dict[tuple, TensorProto] = {}  # equal ones are stored once
         self._inputs: list[ValueInfoProto] = []
         self._outputs: list[ValueInfoProto] = []
 
@@ -38,9 +38,12 @@ class Graph:
         return name
 
     def constant(self, value: ArrayLike, dtype: DTypeLike) -> str:
-        name = f"c{len(self._constants)}"
-        self._constants.append(self._onnx.numpy_helper.from_array(np.asarray(value, dtype), name))
-        return name
+        array = np.asarray(value, dtype)
+        key = array.dtype, array.shape, array.tobytes()
+        if key not in self._constants:
+            name = f"c{len(self._constants)}"
+            self._constants[key] = self._onnx.numpy_helper.from_array(array, name)
+        return self._constants[key].name
 
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self.add("Cast", value, to=self._element_type(dtype))
@@ -58,7 +61,7 @@ class Graph:
     def serialize(self, metadata: Mapping[str, str]) -> bytes:
         helper = self._onnx.helper
         graph = helper.make_graph(
-            self._nodes, "champion", self._inputs, self._outputs, self._constants
+            self._nodes, "champion", self._inputs, self._outputs, list(self._constants.values())
         )
         model = helper.make_model(
             graph,
