@@ -19,6 +19,8 @@ _MODULES = {
     "Trainer": "training.trainer",
     "check": "training.checking",
     "evaluate": "policy.evaluation",
+    "resume_seeds": "training.study",
+    "train_seeds": "training.study",
 }
 __all__ = [
     "Config",
@@ -31,6 +33,8 @@ __all__ = [
     "Trainer",
     "check",
     "evaluate",
+    "resume_seeds",
+    "train_seeds",
 ]
 
 if TYPE_CHECKING:
@@ -42,6 +46,7 @@ if TYPE_CHECKING:
     from neatgym.policy.evaluation import evaluate
     from neatgym.policy.neat_policy import NeatPolicy
     from neatgym.training.checking import check
+    from neatgym.training.study import resume_seeds, train_seeds
     from neatgym.training.trainer import Trainer
 
 
