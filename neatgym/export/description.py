@@ -88,7 +88,7 @@ class Description:
         self.variables = [
             *_variables("x", self.names[: genome.n_inputs]),
             *_variables("y", self.names[genome.n_inputs : self.outputs.stop]),
-            *(f"h{number + 1}" for number in range(len(self.names) - self.outputs.stop)),
+            *self.names[self.outputs.stop :],  # h1, h2 and so on
         ]
 
     def remark(self, node: int) -> str:
@@ -121,7 +121,7 @@ def _vector(size: int) -> Box:
 
 
 def _variables(letter: str, names: list[str]) -> Iterator[str]:
-    for index, name in enumerate(distinct(names)):
+    for index, name in enumerate(names):
         numbered = f"{letter}{index}"
         yield f"{letter}_{name}" if name != numbered and _IDENTIFIER.fullmatch(name) else numbered
 

@@ -130,7 +130,8 @@ def test_names_stay_text(runner):
     size = len(AWKWARD_NAMES)
     regions = dict(zip(range(2 * size), 2 * AWKWARD_NAMES))
     connections = {(n, size + n): n + 1.0 for n in range(size)}
-    genome = build(size, size, connections, regions=regions).named(AWKWARD_NAMES, AWKWARD_NAMES)
+    genome = build(size, size, connections, regions=regions)
+    genome = genome.named(AWKWARD_NAMES, [f"to{name}" for name in AWKWARD_NAMES])
     assert runner(genome, [np.ones(size)])[0].tolist() == [list(range(1, size + 1))]
     (path,) = Path().glob("policy.*")
     if path.suffix == ".onnx":
@@ -138,7 +139,9 @@ def test_names_stay_text(runner):
         assert json.loads(metadata["input_names"])[-5:-3] == ["a b", "a_b"]
     else:
         text = path.read_text(encoding="utf-8")
-        assert all(part in text for part in ("x_if", "y_tanh", "x_a_b", "a b", "é", "$x"))
+        assert all(
+            part in text for part in ("x_if", "x_tanh", "y_toint", "x_a_b", "a b", "é", "$x")
+        )
         assert path.suffix == ".py" or "</script" not in text
 
 
