@@ -123,6 +123,11 @@ static float $rescale(float x, float middle, float half) {{
     return middle + half * $clip(x, -1.0f, 1.0f);
 }}
 
+/* A half goes to the even neighbour. Not every math.h has rint. */
+static double $round(double x) {{
+    return fabs(fmod(x, 1.0)) == 0.5 ? 2.0 * round(x / 2.0) : round(x);
+}}
+
 static ACTION $within(double x, ACTION low, ACTION high) {{
     return x <= (double)low ? low : x >= (double)high ? high : (ACTION)x;
 }}
@@ -195,9 +200,6 @@ class CPrinter(Printer):
 
     def flag(self, condition: str, component: Component) -> str:
         return condition
-
-    def rounded(self, value: str) -> str:
-        return f"rint({value})"
 
     def within(self, value: str, component: Component) -> str:
         return self.call("within", value, self.literal(component.low), self.literal(component.high))

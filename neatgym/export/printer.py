@@ -73,10 +73,6 @@ class Printer(ABC):
     def argmax(self, values: list[str]) -> str:
         return self.call("argmax", f"[{listed(values)}]")
 
-    def rounded(self, value: str) -> str:
-        """The nearest whole number, or the even one of two."""
-        return self.call("round", value)
-
     def within(self, value: str, component: Component) -> str:
         """Clipped to bounds that float32 may lack."""
         return self.call("clip", value, self.literal(component.low), self.literal(component.high))
@@ -117,7 +113,7 @@ class Printer(ABC):
             ends = (0.0, 1.0)
         else:
             value = self._plus(self._range(values[0], component), component.offset)
-            value = value if component.dtype.kind == "f" else self.rounded(value)
+            value = value if component.dtype.kind == "f" else self.call("round", value)
             ends = (head.low + component.offset, head.high + component.offset)
         fits = all(component.low <= end <= component.high for end in ends)
         return value if fits else self.within(value, component)

@@ -55,6 +55,7 @@ UNUSUAL_LEAVES = [
     MultiDiscrete([[2], [3]], np.uint16),
     MultiBinary(3),
 ]
+HALVES = Box(np.array([0, -5, 0, -1]), np.array([5, 0, 7, 0]), dtype=np.int8)  # in their middles
 EMPTY_PARTS = [Box(0, 1, (0,)), Box(0, 1, (2, 0), np.uint8), Dict(), Tuple(())]
 
 
@@ -169,7 +170,7 @@ def test_a_large_network(action_space):
 
 @pytest.mark.parametrize(
     "action_space",
-    [*all_spaces(), *UNUSUAL_LEAVES, Box(0, 2**64 - 1, (2,), np.uint64)],
+    [*all_spaces(), *UNUSUAL_LEAVES, Box(0, 2**64 - 1, (2,), np.uint64), HALVES],
     ids=str,
 )
 def test_extreme_and_nan_outputs_give_legal_actions(action_space):
