@@ -9,8 +9,8 @@ from neatgym.evolution.genome import Genome
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.operators.params import MutationParams
 from neatgym.evolution.regions import fixed_node_regions, region_ends
-from neatgym.network.activations import ACTIVATIONS, LINEAR
-from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes
+from neatgym.network.activations import ACTIVATIONS, LINEAR, TANH
+from neatgym.network.genes import CONNECTION, NO_REGION, NODE, UNNUMBERED, Genes, in_order
 
 MAX_FIRST_CONNECTIONS = 200_000_000  # about 5 GB of genes
 
@@ -66,12 +66,44 @@ def initial_genome(config: Config, n_inputs: int, n_outputs: int, size: int) -> 
         )
     # As target * len(nodes) + source, the pairs sort into the order that `Genes` needs.
     pairs = [np.add.outer(targets * len(nodes), sources).ravel() for sources, targets in blocks]
-    sorted_pairs = np.sort(np.concatenate(pairs))
-    connections = np.zeros(n_connections, CONNECTION)
-    connections["target"], connections["source"] = np.divmod(sorted_pairs, len(nodes))
+    connections = _connections(np.sort(np.concatenate(pairs)), len(nodes))
+    genes = Genes.repeat(nodes, connections, n_inputs, n_outputs)
+    return with_memory(genes) if config.network.recurrent else genes
+
+
+def with_memory(genes: Genes, first: int = 0) -> Genes:
+    """With recurrent connections of weight 0 into the nodes from index `first` on.
+
+    A node that reads an input also reads its previous value, from which it can tell a speed. A tanh
+    node reads itself, and so can hold a value for any time. Unbounded nodes do not, since their
+    values could grow without end.
+    """
+    old = genes.connections
+    from_inputs = old[(old["source"] < genes.n_inputs) & old["enabled"]]
+    looping = np.flatnonzero(genes.nodes["activation"] == TANH)
+    n_nodes = len(genes.nodes)
+    present = old[old["recurrent"]]
+    pairs = np.setdiff1d(
+        np.append(_pair_numbers(from_inputs, n_nodes), looping * n_nodes + looping),
+        _pair_numbers(present, n_nodes),
+    )
+    new = _connections(pairs[pairs >= max(first, genes.n_inputs) * n_nodes], n_nodes)
+    new["recurrent"] = True
+    connections = in_order(np.concatenate((old, new), dtype=CONNECTION))
+    return Genes.repeat(genes.nodes, connections, genes.n_inputs, genes.n_outputs)
+
+
+def _pair_numbers(connections: np.ndarray, n_nodes: int) -> np.ndarray:
+    return connections["target"].astype(np.int64) * n_nodes + connections["source"]
+
+
+def _connections(pairs: np.ndarray, n_nodes: int) -> np.ndarray:
+    """Enabled and of weight 0, from numbers as `_pair_numbers` gives them."""
+    connections = np.zeros(len(pairs), CONNECTION)
+    connections["target"], connections["source"] = np.divmod(pairs, n_nodes)
     connections["innovation"] = UNNUMBERED
     connections["enabled"] = True
-    return Genes.repeat(nodes, connections, n_inputs, n_outputs)
+    return connections
 
 
 def _initial_nodes(config: Config, n_inputs: int, n_outputs: int) -> np.ndarray:

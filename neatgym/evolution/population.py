@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from neatgym.config import MAX_POPULATION, Config, Settings, as_config
 from neatgym.errors import InputError, RunError, whole_number
 from neatgym.evolution.genome import Genome, region_names
+from neatgym.evolution.novelty import Archive
 from neatgym.evolution.selection import ranking
 from neatgym.evolution.state import PopulationState
 from neatgym.evolution.strategies.adaptive import Adaptive
@@ -30,12 +31,17 @@ MAX_INPUTS = 100_000  # and outputs
 _MAX_PATIENCE = 100
 
 
+def _genome(genes: Genes, config: Config) -> Genome:
+    names = config.names
+    return Genome(genes, region_names(config), tuple(names.inputs), tuple(names.actions))
+
+
 class _Genomes(Sequence[Genome]):
     """A generation as a sequence, which makes a `Genome` only when one is asked for."""
 
-    def __init__(self, genes: Genes, regions: tuple[str, ...]) -> None:
+    def __init__(self, genes: Genes, config: Config) -> None:
         self._genes = genes
-        self._regions = regions
+        self._config = config
 
     def __len__(self) -> int:
         return self._genes.size
@@ -50,7 +56,7 @@ class _Genomes(Sequence[Genome]):
         indices = range(len(self))  # resolves negative indices, and raises IndexError
         if isinstance(index, slice):
             return [self[chosen] for chosen in indices[index]]
-        return Genome(self._genes.one(indices[index]), self._regions)
+        return _genome(self._genes.one(indices[index]), self._config)
 
 
 class Population:
@@ -84,9 +90,12 @@ class Population:
         rng = _generation_rng(seed, 0)
         if start_from is not None:
             _require_same_shape(start_from, n_inputs, n_outputs)
+            settings = _with_memory_allowed(settings) if start_from.recurrent else settings
         first = Adaptive.first if settings.is_adaptive else Classic.first
         strategy = first(settings, n_inputs, n_outputs, start_from, rng)
         self._start(PopulationState(seed, 0, strategy, best=None, best_fitness=np.nan))
+        if settings.names.inputs or settings.names.actions:  # this refuses names that do not fit
+            self.genomes[0].named(settings.names.inputs, settings.names.actions)
 
     def _start(self, state: PopulationState) -> None:
         self._state = state
@@ -110,7 +119,7 @@ class Population:
     @property
     def genomes(self) -> Sequence[Genome]:
         """The current generation, in the order of `ask`."""
-        return _Genomes(self.genes, region_names(self.config))
+        return _Genomes(self.genes, self.config)
 
     @property
     def species(self) -> np.ndarray:
@@ -124,6 +133,11 @@ class Population:
         return strategy if isinstance(strategy, Adaptive) else None
 
     @property
+    def archive(self) -> Archive:
+        """Genomes of different `behaviours`, with their `fitness`. Empty before a stall."""
+        return self._state.strategy.archive
+
+    @property
     def best(self) -> Genome:
         """Of the genomes that ranked first in their generation, the one with the highest fitness.
 
@@ -132,7 +146,7 @@ class Population:
         """
         if self._state.best is None:
             raise InputError("There is no best genome before the first tell().")
-        return Genome(self._state.best, region_names(self.config))
+        return _genome(self._state.best, self.config)
 
     @property
     def best_fitness(self) -> float:
@@ -170,9 +184,10 @@ class Population:
     def tell(
         self,
         fitness: ArrayLike,
+        behaviour: ArrayLike | None = None,
+        *,
         stage: ArrayLike | None = None,
         cost: int | None = None,
-        *,
         patience: float = 1.0,
         noisy: bool = False,
         inputs: ArrayLike | None = None,
@@ -181,6 +196,8 @@ class Population:
 
         Args:
             fitness: (size,), in the order of `ask`. Higher is better. NaN and infinity rank last.
+            behaviour: (size, k): a few numbers that say what each genome did, such as where it
+                ended. When fitness stops rising, the search then looks for new behaviours.
             stage: int (size,): for a race, how far each genome got. A later stage beats any
                 fitness.
             cost: Of scoring the generation, such as its steps. The adaptive strategy divides the
@@ -190,7 +207,9 @@ class Population:
             noisy: Whether a genome's fitness differs from one scoring to the next. The adaptive
                 strategy then pulls weights towards 0 more strongly.
             inputs: (rows, n_inputs): some of what the networks were given. The adaptive strategy
-                finds weights sooner if it knows how inputs move together.
+                finds weights sooner if it knows how inputs move together. With `network.recurrent`,
+                these are the steps of one sequence, or (sequences, steps, n_inputs) with NaN after
+                the end of each.
 
         Raises:
             InputError: If an argument has another shape, or is out of range.
@@ -206,20 +225,16 @@ class Population:
         cost = len(self) if cost is None else whole_number("cost", cost, 0)
         if not 1 <= patience <= _MAX_PATIENCE:
             raise InputError(f"patience must be from 1 to {_MAX_PATIENCE}, not {patience!r}.")
-        samples = None if inputs is None else np.asarray(inputs, np.float64)
-        if samples is not None and samples.shape[1:] != (self.genes.n_inputs,):
-            raise InputError(
-                f"tell() got inputs of shape {samples.shape}; "
-                f"it takes (rows, {self.genes.n_inputs})."
-            )
+        samples = None if inputs is None else self._checked_inputs(inputs)
+        behaviours = None if behaviour is None else self._checked_behaviours(behaviour)
 
         rng = _generation_rng(state.seed, generation)
         order, rank = ranking(scores, stages, rng)
         strategy = state.strategy
         if isinstance(strategy, Adaptive):
-            strategy = strategy.after(scores, rank, cost, patience, noisy, samples, rng)
+            strategy = strategy.after(scores, rank, cost, patience, noisy, samples, behaviours, rng)
         else:
-            strategy = strategy.after(scores, order, rank, generation, rng)
+            strategy = strategy.after(scores, order, rank, behaviours, generation, rng)
 
         winner = order[0]
         if state.best is None or scores[winner] > state.best_fitness:
@@ -234,6 +249,26 @@ class Population:
                 "pass one number each, in ask() order."
             )
         return array
+
+    def _checked_inputs(self, inputs: ArrayLike) -> np.ndarray:
+        samples = np.asarray(inputs, np.float64)
+        n_inputs = self.genes.n_inputs
+        is_recurrent = self.config.network.recurrent
+        if not 2 <= samples.ndim <= 2 + is_recurrent or samples.shape[-1] != n_inputs:
+            raise InputError(
+                f"tell() got inputs of shape {samples.shape}; it takes (rows, {n_inputs})"
+                + (f" or (sequences, steps, {n_inputs})." if is_recurrent else ".")
+            )
+        return np.array(samples, ndmin=3) if is_recurrent else samples
+
+    def _checked_behaviours(self, behaviour: ArrayLike) -> np.ndarray:
+        behaviours = np.asarray(behaviour, np.float64)
+        if behaviours.ndim != 2 or len(behaviours) != len(self) or not behaviours.size:
+            raise InputError(
+                f"tell() got behaviour of shape {behaviours.shape}; it takes ({len(self)}, k), "
+                "with a row for each genome in ask() order. A race's stages go in as stage=."
+            )
+        return behaviours
 
     def to_document(self) -> Document:
         """The whole state, for storing inside a larger archive such as a checkpoint.
@@ -300,7 +335,9 @@ def warm_up(config: Config) -> None:
     Args:
         config: The population's settings.
     """
-    smallest = config.updated({"population": {"size": 4}, "regions": []})
+    smallest = config.updated(
+        {"population": {"size": 4}, "regions": [], "names": {"inputs": [], "actions": []}}
+    )
     population = Population(1, 1, smallest)
     population = Population.from_document(population.to_document(), "warm-up")
     population.ask()
@@ -310,6 +347,12 @@ def warm_up(config: Config) -> None:
 def _generation_rng(seed: int, generation: int) -> np.random.Generator:
     """Each generation has a stream of its own, so a saved population needs no random state."""
     return np.random.default_rng([seed, generation])
+
+
+def _with_memory_allowed(config: Config) -> Config:
+    if "recurrent" in config.network.model_fields_set and not config.network.recurrent:
+        raise InputError("The starting genome has memory, but network.recurrent is false.")
+    return config.updated({"network": {"recurrent": True}})
 
 
 def _require_same_shape(genome: Genome, n_inputs: int, n_outputs: int) -> None:

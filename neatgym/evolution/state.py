@@ -5,19 +5,23 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from neatgym.evolution.innovations import InnovationTracker, Numbering
+from neatgym.evolution.novelty import Archive
 from neatgym.evolution.operators.params import MutationParams
 from neatgym.evolution.species import SPECIES, Species
 from neatgym.evolution.strategies.adaptive import Adaptive
 from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
 from neatgym.evolution.strategies.classic import Classic
 from neatgym.evolution.strategies.distribution import Distribution
+from neatgym.evolution.strategies.exploration import Exploration
 from neatgym.evolution.strategies.structure import Layout
 from neatgym.network.genes import Genes
 from neatgym.storage.population_file import (
     AdaptiveHeader,
+    ExplorationHeader,
     SpeciesArrays,
     SpeciesHeader,
     StoredAdaptive,
+    StoredArchive,
     StoredNumbering,
     StoredPopulation,
     StoredSpecies,
@@ -54,6 +58,7 @@ class PopulationState(NamedTuple):
             splits=StoredNumbering(splits.next_number, splits.entries()),
             best=self.best,
             best_fitness=self.best_fitness,
+            archive=StoredArchive(**vars(strategy.archive)) if len(strategy.archive) else None,
         )
 
     @classmethod
@@ -63,6 +68,7 @@ class PopulationState(NamedTuple):
             innovations=Numbering(stored.innovations.next_number, stored.innovations.entries),
             splits=Numbering(stored.splits.next_number, stored.splits.entries),
         )
+        archive = Archive(*stored.archive) if stored.archive else Archive.empty(stored.genes)
         strategy: Adaptive | Classic
         if isinstance(stored.species, StoredAdaptive):
             header = stored.species.header
@@ -73,6 +79,8 @@ class PopulationState(NamedTuple):
                 species=all_species[:1] if header.challenger_waits else all_species,
                 waiting=all_species[1] if header.challenger_waits else None,
                 inputs=stored.species.inputs,
+                archive=archive,
+                exploration=Exploration(**dict(header.exploration)),
                 size=header.size,
                 entropy=header.entropy,
                 next_id=header.next_id,
@@ -82,7 +90,7 @@ class PopulationState(NamedTuple):
         else:
             species = _species_from_stored(stored.species)
             params = MutationParams.from_config(config)
-            strategy = Classic(config, params, tracker, stored.genes, species)
+            strategy = Classic(config, params, tracker, stored.genes, species, archive)
         return cls(stored.seed, stored.generation, strategy, stored.best, stored.best_fitness)
 
 
@@ -108,6 +116,7 @@ def _adaptive_to_stored(adaptive: Adaptive) -> StoredAdaptive:
         next_id=adaptive.next_id,
         allowance=adaptive.allowance,
         leads=adaptive.leads,
+        exploration=ExplorationHeader(**vars(adaptive.exploration)),
     )
     arrays = []
     for one in adaptive.all_species:

@@ -27,6 +27,7 @@ class StoredSetup(Schema):
     seed: int = Field(ge=0)
     engine: Literal["compiled", "gymnasium"]
     custom_fitness: bool
+    custom_behaviour: bool = False
     fingerprint: StoredFingerprint | None
 
 

@@ -7,7 +7,10 @@ A document has a JSON header under "population", and these arrays:
   A node's activation is an index into the header's list of names.
 - The same four with the prefix "best_": the best genome, once there is one.
 - factor_0, path_0, whitening_0, average_0 and so on (adaptive): the rest of each distribution.
-- inputs (adaptive): float32 (rows, n_inputs), a sample of the networks' inputs.
+- inputs (adaptive): float32 (rows, n_inputs), a sample of the networks' inputs. With memory it is
+  (sequences, steps, n_inputs), with NaN after the end of a sequence.
+- The four gene arrays with the prefix "archive_", archive_behaviours, archive_fitness and
+  archive_visits: the archive of behaviours, unless it is empty.
 - species, member_of (classic): a row for each species, and each genome's row.
 - innovations, splits: int64 (n, 2). Each row has a pair of node ids, as target * 2**32 + source,
   plus 2**31 if their connection is recurrent, and its innovation number or the id of the node that
@@ -45,6 +48,8 @@ _STORED_CONNECTION = np.dtype(
 )
 _STORED_SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), ("record", "f8")])
 _BEST_PREFIX = "best_"
+_ARCHIVE_PREFIX = "archive_"
+_MAX_ARCHIVE = 4096  # entries; a search keeps far fewer
 _MAX_SCALE = 1e7  # of a distribution's numbers and of inputs; a search stays below it
 
 _ACTIVATIONS_V1 = (
@@ -73,6 +78,18 @@ class SpeciesHeader(Schema):
     step: float = Field(gt=0, le=_MAX_SCALE)
 
 
+class ExplorationHeader(Schema):
+    generation: _Count = 0
+    first_level: _Level = 0.0
+    level: _Level = 0.0
+    record: _Level = 0.0
+    record_generation: _Count = 0
+    peak: _Level = 0.0
+    credit: float = 0.0
+    is_due: bool = False
+    is_on: bool = False
+
+
 class AdaptiveHeader(Schema):
     species: list[SpeciesHeader] = Field(min_length=1, max_length=2)
     challenger_waits: bool
@@ -81,6 +98,7 @@ class AdaptiveHeader(Schema):
     next_id: _Count
     allowance: float
     leads: tuple[_Level, ...]
+    exploration: ExplorationHeader = ExplorationHeader()
 
 
 class _ClassicHeader(Schema):
@@ -127,6 +145,13 @@ class StoredSpecies(NamedTuple):
     next_id: int
 
 
+class StoredArchive(NamedTuple):
+    genes: Genes
+    behaviours: np.ndarray
+    fitness: np.ndarray
+    visits: np.ndarray
+
+
 class StoredNumbering(NamedTuple):
     next_number: int
     entries: np.ndarray  # int64 (n, 2): a pair of node ids, and its number
@@ -144,6 +169,7 @@ class StoredPopulation(NamedTuple):
     splits: StoredNumbering
     best: Genes | None
     best_fitness: float  # NaN if there is no best genome
+    archive: StoredArchive | None  # None if it is empty
 
 
 def _connections_from_links(links: np.ndarray) -> np.ndarray:
@@ -201,6 +227,9 @@ def population_to_document(population: StoredPopulation) -> Document:
     arrays |= _gene_arrays(population.genes, prefix="")
     if population.best is not None:
         arrays |= _gene_arrays(population.best, _BEST_PREFIX)
+    if archive := population.archive:
+        arrays |= _gene_arrays(archive.genes, _ARCHIVE_PREFIX)
+        arrays |= {_ARCHIVE_PREFIX + name: getattr(archive, name) for name in archive._fields[1:]}
     return {"population": header.model_dump(mode="json"), "arrays": arrays}
 
 
@@ -228,6 +257,7 @@ def population_from_document(document: Document, origin: str) -> StoredPopulatio
         splits=reader.numbering("splits", first_hidden_id, header.next_node),
         best=None if header.best_fitness is None else reader.genes(_BEST_PREFIX, size=1),
         best_fitness=np.nan if header.best_fitness is None else header.best_fitness,
+        archive=reader.archive(),
     )
 
 
@@ -324,8 +354,10 @@ class _ArrayReader:
         means = self.genes(prefix="", size=len(header.species))
         n_values = np.diff(means.connection_start) + np.diff(means.node_start) - means.n_inputs
         arrays = [self._species_arrays(index, int(count)) for index, count in enumerate(n_values)]
-        inputs = self._array("inputs", np.float32, (means.n_inputs,))
-        if not (np.abs(inputs) <= _MAX_SCALE).all():
+        is_recurrent = self._header.config.network.recurrent
+        steps = np.shape(self._arrays.get("inputs", ()))[1:2] if is_recurrent else ()
+        inputs = self._array("inputs", np.float32, (*steps, means.n_inputs))
+        if not ((np.abs(inputs) <= _MAX_SCALE) | (np.isnan(inputs) & is_recurrent)).all():
             raise InputError(f"{self._origin}: its sample of inputs is out of range.")
         return means, StoredAdaptive(header, arrays, inputs)
 
@@ -361,6 +393,20 @@ class _ArrayReader:
             threshold=header.threshold,
             next_id=header.next_species,
         )
+
+    def archive(self) -> StoredArchive | None:
+        adaptive = self._header.adaptive
+        is_needed = adaptive is not None and adaptive.exploration.is_on
+        if f"{_ARCHIVE_PREFIX}fitness" not in self._arrays and not is_needed:
+            return None
+        fitness = self._array(f"{_ARCHIVE_PREFIX}fitness", np.float64)
+        visits = self._array(f"{_ARCHIVE_PREFIX}visits", np.float64)
+        width = np.shape(self._arrays.get(f"{_ARCHIVE_PREFIX}behaviours", ()))[-1:]
+        behaviours = self._array(f"{_ARCHIVE_PREFIX}behaviours", np.float32, width)
+        is_finite = all(np.isfinite(array).all() for array in (fitness, visits, behaviours))
+        if not (is_finite and 0 < len(fitness) == len(visits) == len(behaviours) <= _MAX_ARCHIVE):
+            raise InputError(f"{self._origin}: its archive of behaviours is out of range.")
+        return StoredArchive(self.genes(_ARCHIVE_PREFIX, len(fitness)), behaviours, fitness, visits)
 
     def numbering(self, name: str, first_number: int, next_number: int) -> StoredNumbering:
         entries = self._array(name, np.int64, row_shape=(2,))

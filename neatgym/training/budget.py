@@ -16,6 +16,7 @@ from neatgym.network.networks import Networks
 from neatgym.rollout.engine import (
     SAMPLE_STEPS,
     Agents,
+    Behaviour,
     Engine,
     Episodes,
     RolloutOptions,
@@ -117,17 +118,21 @@ class Meter:
         meter.on_progress = self.on_progress
         return meter
 
-    def options(self, max_steps: int = UNLIMITED) -> RolloutOptions:
-        return RolloutOptions(max_steps, deadline=self._deadline, on_progress=self.on_progress)
+    def options(
+        self, max_steps: int = UNLIMITED, behaviour: Behaviour | None = None
+    ) -> RolloutOptions:
+        return RolloutOptions(
+            max_steps, deadline=self._deadline, on_progress=self.on_progress, behaviour=behaviour
+        )
 
-    def rollout_on(self, engine: Engine) -> Rollout:
+    def rollout_on(self, engine: Engine, behaviour: Behaviour | None = None) -> Rollout:
         def rollout(networks: Networks, seeds: np.ndarray, max_steps: int = UNLIMITED) -> Episodes:
             agents = Agents(self._preprocessor, networks)
             worst = min(max_steps, self._engines.limit.steps)
             if len(networks) * seeds.shape[-1] * worst > self.steps_left:
-                return self._rollout_in_parts(engine, agents, seeds, max_steps)
-            episodes = self._engines.rollout(engine, agents, seeds, self.options(max_steps))
-            return self.count(episodes)
+                return self._rollout_in_parts(engine, agents, seeds, max_steps, behaviour)
+            options = self.options(max_steps, behaviour)
+            return self.count(self._engines.rollout(engine, agents, seeds, options))
 
         return rollout
 
@@ -155,7 +160,12 @@ class Meter:
         return episodes
 
     def _rollout_in_parts(
-        self, engine: Engine, agents: Agents, seeds: np.ndarray, max_steps: int
+        self,
+        engine: Engine,
+        agents: Agents,
+        seeds: np.ndarray,
+        max_steps: int,
+        behaviour: Behaviour | None,
     ) -> Episodes:
         """Seed by seed, as many episodes at a time as should fit. Only a lone one may overrun."""
         grid = seed_grid(seeds, len(agents.networks))
@@ -170,7 +180,7 @@ class Meter:
             count = len(rows) * len(columns)
             cut = int((self.steps_left + self._tolerance) // count)
             is_cut = count > 1 and cut < worst
-            options = self.options(cut if is_cut else max_steps)
+            options = self.options(cut if is_cut else max_steps, behaviour)
             part = self._engines.rollout(engine, agents.take(rows), grid[cells], options)
             timed_out = not part.complete
             self.longest = max(self.longest, int(part.lengths.max()))
@@ -179,8 +189,7 @@ class Meter:
                 self.wasted_steps += cut * int(unfinished.sum())
                 part.lengths[unfinished] = 0
             self.steps += part.steps
-            episodes.returns[cells] = part.returns
-            episodes.lengths[cells] = part.lengths
+            episodes = episodes.filled(cells, part)
             if timed_out:
                 raise BudgetEnded("seconds", episodes)
         return episodes

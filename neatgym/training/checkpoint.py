@@ -106,6 +106,7 @@ def load_checkpoint(path: str | os.PathLike) -> RunState:
             seed=run.setup.seed,
             engine=run.setup.engine,
             custom_fitness=run.setup.custom_fitness,
+            custom_behaviour=run.setup.custom_behaviour,
             fingerprint=None if fingerprint is None else Fingerprint(**dict(fingerprint)),
         ),
         config=run.config,

@@ -20,6 +20,7 @@ _STALL_GROWTH = 1.7
 _MOST_STALLS = 20
 _SAMPLES_SHARE = 0.45  # of the growth, as a power; episodes get the rest
 _MOST_SAMPLES = 200
+_NOVELTY_SAMPLES = 40
 _MOST_EPISODES = 256
 _FEWEST_STEPS = 12  # for each genome, since a very short episode says little
 _LANE_GENERATIONS = 25  # it takes this many to fill one more vector lane
@@ -41,6 +42,9 @@ def effort_for(population: Population, lanes: int, episode_steps: float, is_nois
     growth = _STALL_GROWTH ** min(active.stalls, _MOST_STALLS) * (1 + active.age / _DOUBLING_AGE)
     first = min(_FIRST_SAMPLES + population.generation * is_noisy, _SAMPLES)
     samples = min(first * growth**_SAMPLES_SHARE, _MOST_SAMPLES)
+    if adaptive.exploration.is_on:
+        growth = 1
+        samples = first = _NOVELTY_SAMPLES
     size = adaptive.n_means + 2 * round(samples / 2)
     if population.config.population.size != "auto":
         size = len(population)

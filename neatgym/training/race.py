@@ -61,6 +61,7 @@ class RaceResult(NamedTuple):
     first_means: np.ndarray  # plain mean returns in the stage that all played
     leaders: Leaders
     steps: int
+    behaviours: np.ndarray | None  # (size, k), if the rollout gave any
     patience: float = 1.0  # for `Population.tell`
 
 
@@ -116,7 +117,7 @@ def run_race(
             order, _ = ranking(scores[runners], stage[runners], rng)
             kept = order[: math.ceil(share * size)]
             runners = runners[kept]
-            played = Episodes(played.returns[kept], played.lengths[kept])
+            played = played.take(kept)
         field = networks.take(runners) if stages else networks
         count = round(base_count * state.effort)
         stage_seeds = seeds.take(TRAINING, seeds_used, count)
@@ -153,12 +154,20 @@ def run_race(
         first_means=row_means(stages[0].returns),
         leaders=Leaders(leaders, means[leaders], played.returns.shape[1]),
         steps=sum(episodes.steps for episodes in stages),
+        behaviours=mean_behaviours(stages[0]),
     )
 
 
 def row_means(returns: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore", over="ignore"):
         return returns.sum(axis=1) / returns.shape[1]
+
+
+def mean_behaviours(played: Episodes) -> np.ndarray | None:
+    if played.behaviours is None:
+        return None
+    with np.errstate(invalid="ignore"):
+        return played.behaviours.mean(axis=1, dtype=float)
 
 
 def leaders_so_far(runners: np.ndarray, played: Episodes, unfinished: Episodes) -> Leaders:

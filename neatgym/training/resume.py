@@ -12,7 +12,7 @@ from neatgym.environment.names import OwnNames
 from neatgym.environment.record import EnvRecord
 from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import InputError
-from neatgym.rollout.engine import Agents, RolloutOptions
+from neatgym.rollout.engine import Agents, Behaviour, RolloutOptions
 from neatgym.rollout.engines import Engines, open_engines
 from neatgym.rollout.gymnasium.pools import Cluster
 from neatgym.sims.registry import TASKS
@@ -37,6 +37,7 @@ def restore_run(
     workers: int | None,
     cluster: Cluster | None,
     custom_fitness: bool,
+    behaviour: Behaviour | None = None,
 ) -> Run:
     if not os.path.isfile(folder.checkpoint):
         raise InputError(
@@ -46,7 +47,8 @@ def restore_run(
         state = load_checkpoint(folder.checkpoint)
         folder.claim_checkpoint()
     setup = state.setup
-    _require_same_fitness(setup.custom_fitness, custom_fitness)
+    _require_same_function("fitness", setup.custom_fitness, custom_fitness)
+    _require_same_function("behaviour", setup.custom_behaviour, behaviour is not None)
     edited = Config.load(folder.config) if folder.config.exists() else None
     config = state.config.updated(edited).updated(changes)
     config = with_indexed_regions(config, setup.env, state.preprocessor)
@@ -67,11 +69,16 @@ def restore_run(
     must_ask = any(task.id == environment.task and not task.is_default for task in TASKS)
     engine = "auto" if state.engine == "compiled" and not must_ask else state.engine
     engines = open_engines(
-        environment, engine=engine, settings=config.env, workers=workers, cluster=cluster
+        environment,
+        engine=engine,
+        settings=config.env,
+        workers=workers,
+        cluster=cluster,
+        behaviour=behaviour,
     )
     with closing_on_error(engines):
         engines.limit = state.limit or engines.limit
-        _require_same_behaviour(state, engines)
+        _require_same_episodes(state, engines)
     if engines.search.name != state.engine:
         drift = replace(state.progress.drift, has_left_model=True)
         state.progress = replace(state.progress, drift=drift).on_other_episodes()
@@ -80,14 +87,14 @@ def restore_run(
     return Run(engines, state)
 
 
-def _require_same_fitness(had_one: bool, has_one: bool) -> None:
+def _require_same_function(kind: str, had_one: bool, has_one: bool) -> None:
     if had_one and not has_one:
         raise InputError(
-            "This run was started with a fitness function. Pass it to Trainer.resume again."
+            f"This run was started with a {kind} function. Pass it to Trainer.resume again."
         )
     if has_one and not had_one:
         raise InputError(
-            "This run was started without a fitness function, and cannot take one now."
+            f"This run was started without a {kind} function, and cannot take one now."
         )
 
 
@@ -128,7 +135,7 @@ def _require_same_definition(state: RunState, environment: Environment) -> None:
         raise _changed(environment.name, "it has another step limit")
 
 
-def _require_same_behaviour(state: RunState, engines: Engines) -> None:
+def _require_same_episodes(state: RunState, engines: Engines) -> None:
     """Random actions reach little of an environment, so the champion's episodes count too."""
     name = engines.environment.name
     if state.preprocessor.masked and not engines.real.habits.masks:

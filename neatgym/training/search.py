@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from neatgym.compiler.lanes import CompiledCodeError
-from neatgym.rollout.engine import SAMPLE_STEPS, RolloutOptions
+from neatgym.evolution.strategies.moments import padded
+from neatgym.rollout.engine import SAMPLE_STEPS, Behaviour, RolloutOptions, last_observation
 from neatgym.rollout.engines import Engines
 from neatgym.storage.metrics import Stats
 from neatgym.training import last_round
@@ -58,12 +59,14 @@ class Search:
         recorder: Recorder,
         display: Display,
         fitness: Fitness | None,
+        behaviour: Behaviour | None = None,
     ) -> None:
         self._engines = engines
         self._state = state
         self._recorder = recorder
         self._display = display
         self._fitness = fitness
+        self._behaviour = behaviour
         self._seeds = EpisodeSeeds(state.setup.seed)
 
     def estimate_scaling(self) -> None:
@@ -132,7 +135,7 @@ class Search:
         rollout = meter.rollout_on(engines.search)
         judge = Judge(engines, state, self._seeds, meter)
         try:
-            race = self._race(rollout)
+            race = self._race(meter.rollout_on(engines.search, self._wanted_behaviour()))
             inputs = self._typical_inputs(meter, race.state.seeds_used)
             progress = replace(before, race=race.state)
             validator = Validator(rollout, self._seeds)
@@ -157,8 +160,9 @@ class Search:
             self._recorder.log(stats)
             population.tell(
                 race.fitness,
-                race.stage,
-                race.steps,
+                race.behaviours,
+                stage=race.stage,
+                cost=race.steps,
                 patience=race.patience,
                 noisy=not before.deterministic,
                 inputs=inputs,
@@ -170,6 +174,16 @@ class Search:
             self._recorder.after_generation()
             self._charge(Counters(other_seconds=time.perf_counter() - started))
         return stats
+
+    def _wanted_behaviour(self) -> Behaviour | None:
+        adaptive = self._state.population.adaptive
+        if adaptive is None:
+            return self._behaviour
+        # A user's function is tried at once, so that a fault in it does not show late in the run.
+        is_trial = self._behaviour is not None and not self._state.population.generation
+        return (
+            (self._behaviour or last_observation) if adaptive.uses_behaviours or is_trial else None
+        )
 
     def _race(self, rollout: Rollout) -> RaceResult:
         state = self._state
@@ -207,12 +221,19 @@ class Search:
         """What a few of the generation's samples see, if the strategy is about to use that."""
         state = self._state
         adaptive = state.population.adaptive
-        if adaptive is None or not adaptive.active.is_due_for_whitening:
+        if adaptive is None or not adaptive.uses_inputs:
             return None
         rows = np.arange(adaptive.n_means, adaptive.size, 2)[:OBSERVED_EPISODES]
         networks = state.population.ask().take(rows)
         seeds = self._seeds.take(TRAINING, seeds_used, len(rows))
-        observations = meter.observe(self._engines.search, networks, seeds)
+        engine = self._engines.search
+        if state.population.config.network.recurrent:
+            episodes = [
+                meter.observe(engine, networks.take([n]), seeds[[n]]) for n in range(len(rows))
+            ]
+            observations = padded(episodes, networks.n_inputs)
+        else:
+            observations = meter.observe(engine, networks, seeds)
         return (observations - state.preprocessor.shift) * state.preprocessor.scale
 
     def _thinned(self, champion: Champion, validator: Validator) -> Champion:

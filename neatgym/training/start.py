@@ -62,6 +62,7 @@ def new_state(
     recipe: bool,
     ancestor: NeatPolicy | None,
     custom_fitness: bool,
+    custom_behaviour: bool = False,
 ) -> RunState:
     """The state before the first generation. Without an ancestor, inputs are not yet scaled."""
     environment = engines.environment
@@ -80,6 +81,9 @@ def new_state(
     record = EnvRecord.of(environment).named(environment, config.names, earlier)
     config = with_indexed_regions(config, record, preprocessor)
     first_genome = ancestor.genome if ancestor else None
+    population = Population(
+        preprocessor.n_inputs, preprocessor.n_outputs, config, seed, first_genome
+    )
     first_check = FIRST_CHECK if environment.is_builtin else FIRST_CHECK_OF_USERS_SIM
     return RunState(
         setup=Setup(
@@ -87,13 +91,12 @@ def new_state(
             seed=seed,
             engine=engines.search.name,
             custom_fitness=custom_fitness,
+            custom_behaviour=custom_behaviour,
             fingerprint=habits.fingerprint,
         ),
-        config=config,
+        config=population.config,
         preprocessor=preprocessor,
-        population=Population(
-            preprocessor.n_inputs, preprocessor.n_outputs, config, seed, first_genome
-        ),
+        population=population,
         limit=engines.limit,
         progress=Progress(
             race=RaceState(seeds_used=SAMPLE_EPISODES),

@@ -28,6 +28,7 @@ class Setup:
     engine: str
     custom_fitness: bool
     fingerprint: Fingerprint | None
+    custom_behaviour: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from neatgym.environment.step_limit import UNLIMITED
 from neatgym.errors import whole_number
 from neatgym.evolution.population import Population, warm_up
 from neatgym.policy.neat_policy import NeatPolicy, PolicyLike, as_policy
-from neatgym.rollout.engine import RolloutOptions
+from neatgym.rollout.engine import Behaviour, RolloutOptions
 from neatgym.rollout.engines import open_engines
 from neatgym.rollout.gymnasium.pools import Cluster
 from neatgym.storage.run_folder import RunFolder
@@ -59,6 +59,8 @@ class Trainer:
         start_from: A champion or its file, to start the population from.
         cluster: The address of a Dask scheduler, or a `distributed.Client`.
         recipe: Whether to use what neatgym knows about a built-in task, such as its modules.
+        behaviour: `behaviour(last_observation, last_info)` gives a few numbers that say what an
+            episode did, for when the search looks for novelty. The default is the observation.
 
     Raises:
         InputError: An argument or setting is impossible, `out` holds a run, or the environment
@@ -79,6 +81,7 @@ class Trainer:
         start_from: PolicyLike | None = None,
         cluster: Cluster | None = None,
         recipe: bool = True,
+        behaviour: Behaviour | None = None,
     ) -> None:
         started = time.perf_counter()
         folder = None if out is None else RunFolder(out)
@@ -93,7 +96,12 @@ class Trainer:
         if ancestor:
             ancestor.preprocessor.require_fit(env.observation_space, env.action_space, env.name)
         engines = open_engines(
-            env, engine=engine, settings=own.env, workers=workers, cluster=cluster
+            env,
+            engine=engine,
+            settings=own.env,
+            workers=workers,
+            cluster=cluster,
+            behaviour=behaviour,
         )
         with closing_on_error(engines):
             state = new_state(
@@ -103,8 +111,9 @@ class Trainer:
                 recipe=recipe,
                 ancestor=ancestor,
                 custom_fitness=fitness is not None,
+                custom_behaviour=behaviour is not None,
             )
-        self._adopt(Run(engines, state), folder, fitness, started)
+        self._adopt(Run(engines, state), folder, fitness, behaviour, started)
         self._needs_scaling = ancestor is None
 
     @classmethod
@@ -118,6 +127,7 @@ class Trainer:
         env_kwargs: Arguments | None = None,
         fitness: Fitness | None = None,
         cluster: Cluster | None = None,
+        behaviour: Behaviour | None = None,
     ) -> Self:
         """Take up a run. It goes on exactly as if it had never stopped.
 
@@ -129,6 +139,7 @@ class Trainer:
             env_kwargs: Needed for arguments that were not saved, such as credentials.
             fitness: Needed if the run had one.
             cluster: As for a new run.
+            behaviour: Needed if the run had one.
 
         Raises:
             InputError: There is no run there, something that it needs is not given, or its
@@ -144,19 +155,26 @@ class Trainer:
             workers=workers,
             cluster=cluster,
             custom_fitness=fitness is not None,
+            behaviour=behaviour,
         )
         trainer = cls.__new__(cls)
-        trainer._adopt(run, run_folder, fitness, started)
+        trainer._adopt(run, run_folder, fitness, behaviour, started)
         generation = run.state.population.generation
         trainer._notes[0] = f"Resuming after generation {generation}. Engine: {trainer.engine}."
         return trainer
 
     def _adopt(
-        self, run: Run, folder: RunFolder | None, fitness: Fitness | None, started: float
+        self,
+        run: Run,
+        folder: RunFolder | None,
+        fitness: Fitness | None,
+        behaviour: Behaviour | None,
+        started: float,
     ) -> None:
         self._engines, self._state = run
         self._folder = folder
         self._fitness = fitness
+        self._behaviour = behaviour
         self._recorder = Recorder(run.state, folder)
         self._notes = [run.engines.reason, *notes_on(run.engines)]
         self._needs_scaling = False
@@ -236,7 +254,7 @@ class Trainer:
             while self._notes:
                 display.note(self._notes.pop(0))
             self._warm_up()
-            search = Search(engines, state, self._recorder, display, self._fitness)
+            search = Search(engines, state, self._recorder, display, self._fitness, self._behaviour)
             if self._needs_scaling:
                 search.estimate_scaling()
                 self._needs_scaling = False

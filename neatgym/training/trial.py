@@ -21,6 +21,7 @@ from neatgym.training.race import (
     RaceUnfinished,
     failure_return_of,
     leaders_so_far,
+    mean_behaviours,
     row_means,
     shaped,
 )
@@ -50,7 +51,8 @@ def run_trial(
     assert adaptive is not None
     networks = population.ask()
     size = len(networks)
-    groups = np.zeros(size, np.int64) if deterministic else _groups(size, adaptive.n_means)
+    is_one_group = deterministic or adaptive.exploration.is_on
+    groups = np.zeros(size, np.int64) if is_one_group else _groups(size, adaptive.n_means)
     n_seeds = episodes * int(groups[-1] + 1)
     grid = seeds.take(TRAINING, state.seeds_used, n_seeds).reshape(-1, episodes)[groups]
     try:
@@ -82,6 +84,7 @@ def run_trial(
         first_means=means,
         leaders=Leaders(leaders, means[leaders], episodes),
         steps=played.steps,
+        behaviours=mean_behaviours(played),
         patience=1.0 if deterministic else patience_for(played.lengths, limit),
     )
 

@@ -39,7 +39,7 @@ def test_an_unknown_activation_is_refused_by_name():
 
 def test_an_activation_number_past_the_files_list_is_refused():
     _, document = stored_population()
-    document["population"]["activations"].pop()
+    del document["population"]["activations"][1:]
     with pytest.raises(InputError, match="an activation is out of range"):
         Population.from_document(document, "file")
 

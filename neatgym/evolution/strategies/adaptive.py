@@ -7,10 +7,13 @@ mean of each species, averaged over the latest generations, and then samples of 
 a challenger is compared with the leader on the same episodes.
 
 Where several regions own outputs, a challenger is the leader with one of them begun afresh.
+
+When fitness stops rising, some generations hold children of the archive's most novel genomes in
+place of samples. One that is fitter than any before becomes the challenger.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -18,10 +21,12 @@ import numpy as np
 
 from neatgym.config import Config
 from neatgym.evolution.genome import Genome
-from neatgym.evolution.initial import initial_genome, renumbered
+from neatgym.evolution.initial import initial_genome, renumbered, with_memory
 from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.novelty import Archive, perturb
 from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
 from neatgym.evolution.strategies.distribution import Draw
+from neatgym.evolution.strategies.exploration import Exploration
 from neatgym.evolution.strategies.moments import kept_inputs
 from neatgym.evolution.strategies.structure import (
     randomise_nodes,
@@ -43,8 +48,10 @@ _SHARE = 4.0  # what challengers may spend, as a multiple of the leader's last s
 _SHARE_DECAY = 0.5
 _LEAST_SHARE = 0.06
 _NEAR = 0.1  # of all that the leader has gained; a challenger within this may grow and go on
+_ROOM_FOR_TWO = 4  # genomes: two means and a mirrored pair
 _COMPARISONS = 10  # of the latest generations, between a challenger and the leader
 _CLEAR_LEAD = 2.3  # standard errors
+NOVELTY_SPECIES = -1  # in place of the id of a species
 _LIMIT = 1e100  # of a fitness, so that sums of squares stay finite
 
 
@@ -56,8 +63,9 @@ class Adaptive:
         species: The leader, and a challenger if there is one. The last is the active one.
         size: Genomes in the generation.
         entropy: Seeds the generation's samples.
-        inputs: float32 (rows, n_inputs): typical inputs of its networks, if any are known.
+        inputs: Typical inputs of its networks if any are known, as `kept_inputs` gives them.
         allowance: The cost that challengers may still run up. A debt carries over.
+        exploration: Says when to search for novelty, from the genomes in `archive`.
         leads: Of the challenger's mean over the leader's, in the latest generations.
         waiting: A challenger that ran out of allowance before it stalled.
     """
@@ -68,6 +76,8 @@ class Adaptive:
     size: int
     entropy: int
     inputs: np.ndarray
+    archive: Archive
+    exploration: Exploration = field(default_factory=Exploration)
     next_id: int = 1
     allowance: float = 0.0
     leads: tuple[float, ...] = ()
@@ -89,15 +99,27 @@ class Adaptive:
             randomise_nodes(genes, n_inputs + n_outputs, rng)
         else:
             genes = renumbered(ancestor.trimmed(), config)
+            genes = with_memory(genes) if config.network.recurrent else genes
         tracker = InnovationTracker.starting_with(genes)
         species = AdaptiveSpecies.around(0, genes, _ANCESTOR_STEP if ancestor else _FIRST_STEP)
-        inputs = np.empty((0, n_inputs), np.float32)
-        return cls(config, tracker, (species.whitened(inputs),), size, _entropy(rng), inputs)
+        inputs = np.empty((0, 0, n_inputs) if config.network.recurrent else (0, n_inputs), "f4")
+        first = (species.whitened(inputs),)
+        return cls(config, tracker, first, size, _entropy(rng), inputs, Archive.empty(genes))
 
     @property
     def n_means(self) -> int:
         """How many of the first genomes are the means of species."""
-        return len(self.species)
+        return 1 if self.exploration.is_on else len(self.species)
+
+    @property
+    def uses_behaviours(self) -> bool:
+        """Of this generation."""
+        return self.config.search.novelty and (self.exploration.is_due or self.exploration.is_on)
+
+    @property
+    def uses_inputs(self) -> bool:
+        """Of this generation."""
+        return self.active.is_due_for_whitening and not self.exploration.is_on
 
     @property
     def active(self) -> AdaptiveSpecies:
@@ -118,7 +140,19 @@ class Adaptive:
         return self.active.distribution.draw(self.size - self.n_means, rng)
 
     @cached_property
+    def _parents(self) -> np.ndarray:
+        """In the archive, of the genomes that search for novelty."""
+        return self.archive.parents(self.size - 1, np.random.default_rng(self.entropy))
+
+    def _novelty_genes(self) -> Genes:
+        children = self.archive.genes.take(self._parents)
+        perturb(children, np.random.default_rng([self.entropy, 1]))
+        return Genes.joined([self.species[0].mean_genome, children])
+
+    @cached_property
     def genes(self) -> Genes:
+        if self.exploration.is_on:
+            return self._novelty_genes()
         *resting, active = self.species
         samples = active.distribution.samples(self._draw, self.size - self.n_means)
         drawn = active.layout.genomes(np.vstack((active.average, samples)))
@@ -126,7 +160,7 @@ class Adaptive:
 
     @property
     def species_ids(self) -> np.ndarray:
-        ids = np.full(self.size, self.active.id)
+        ids = np.full(self.size, NOVELTY_SPECIES if self.exploration.is_on else self.active.id)
         ids[0] = self.species[0].id
         return ids
 
@@ -138,25 +172,61 @@ class Adaptive:
         patience: float,
         noisy: bool,
         inputs: np.ndarray | None,
+        behaviours: np.ndarray | None,
         rng: np.random.Generator,
     ) -> Self:
         """The next generation, once this one has been scored at this cost.
 
         The other arguments are as in `Population.tell`.
         """
+        archive = self.archive
+        if self.exploration.is_on:
+            archive = archive.after_breeding(self._parents)
+        if self.uses_behaviours and behaviours is not None:
+            archive = archive.with_generation(self.genes, fitness, behaviours)
         fitness = np.where(np.isfinite(fitness), np.clip(fitness, -_LIMIT, _LIMIT), -_LIMIT)
+        if self.exploration.is_on:
+            return self._after_novelty(fitness, cost, archive, rng)
+        exploration = self.exploration.after_ordinary(fitness, cost, noisy)
+        if self.uses_behaviours and behaviours is not None and len(archive):
+            exploration = replace(exploration, is_on=True)
         own = fitness[self.n_means :]
         active = self.active.after(self._draw, rank[self.n_means :], own, cost, patience, noisy)
         inputs = self.inputs if inputs is None else kept_inputs(self.inputs, inputs)
         if self.active.is_due_for_whitening:
             active = active.whitened(inputs)
         species = *self.species[:-1], active
-        state = replace(self, species=species, entropy=_entropy(rng), inputs=inputs)
-        if self.n_means == 1:
+        state = replace(
+            self,
+            species=species,
+            entropy=_entropy(rng),
+            inputs=inputs,
+            archive=archive,
+            exploration=exploration,
+        )
+        if len(species) == 1:
             return state._after_leader(patience, noisy, rng)
         leads = (*self.leads, float(fitness[1] - fitness[0]))[-_COMPARISONS:]
         state = replace(state, leads=leads, allowance=self.allowance - cost)
         return state._after_challenger(patience, rng)
+
+    def _after_novelty(
+        self, fitness: np.ndarray, cost: float, archive: Archive, rng: np.random.Generator
+    ) -> Self:
+        best = int(fitness.argmax())
+        exploration = self.exploration.after_novelty(float(fitness[best]), cost)
+        state = replace(self, archive=archive, exploration=exploration, entropy=_entropy(rng))
+        if not best or fitness[best] <= self.exploration.peak or self.size < _ROOM_FOR_TWO:
+            return state
+        found = AdaptiveSpecies.around(self.next_id, self.genes.one(best), _ANCESTOR_STEP)
+        return replace(
+            state,
+            species=(self.species[0], found.whitened(self.inputs)),
+            next_id=self.next_id + 1,
+            allowance=max(self.allowance, 0) + _COMPARISONS * cost,
+            leads=(),
+            waiting=None,
+        )
 
     def _after_leader(self, patience: float, noisy: bool, rng: np.random.Generator) -> Self:
         (leader,) = self.species
@@ -188,8 +258,7 @@ class Adaptive:
 
     def _with_challenger(self, rng: np.random.Generator) -> Self:
         config = self.config
-        has_room = self.size >= 4  # for two means and a mirrored pair
-        if not (self.allowance > 0 and config.search.restarts and has_room):
+        if not (self.allowance > 0 and config.search.restarts and self.size >= _ROOM_FOR_TWO):
             return self
         (leader,) = self.species
         if self.waiting:

@@ -10,16 +10,19 @@ from neatgym.evolution.breeding import breed
 from neatgym.evolution.genome import Genome
 from neatgym.evolution.initial import generation_from, random_generation
 from neatgym.evolution.innovations import InnovationTracker
+from neatgym.evolution.novelty import Archive
 from neatgym.evolution.operators.params import MutationParams
 from neatgym.evolution.operators.pooling import NO_POOLS, Pools
-from neatgym.evolution.selection import select
+from neatgym.evolution.selection import ranking, select
 from neatgym.evolution.species import Species
+from neatgym.evolution.strategies.exploration import is_tied
 from neatgym.network.genes import Genes
 
 DEFAULT_SIZE = 150
 # Generations between sweeps for extinct innovations. A sweep bounds the tracker's memory, but
 # reads every gene.
 _SWEEP_INTERVAL = 32
+_STALL = 5  # generations in which no species has improved, before novelty counts
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Classic:
     tracker: InnovationTracker
     genes: Genes
     species: Species
+    archive: Archive
 
     @classmethod
     def first(
@@ -49,7 +53,8 @@ class Classic:
             genes, tracker = generation_from(ancestor, config, size, rng)
         no_representatives = genes.take([])
         species = Species.empty().speciate(genes, no_representatives, config.species)
-        return cls(config, MutationParams.from_config(config), tracker, genes, species)
+        params = MutationParams.from_config(config)
+        return cls(config, params, tracker, genes, species, Archive.empty(genes))
 
     @property
     def size(self) -> int:
@@ -64,11 +69,27 @@ class Classic:
         fitness: np.ndarray,
         order: np.ndarray,
         rank: np.ndarray,
+        behaviours: np.ndarray | None,
         generation: int,
         rng: np.random.Generator,
     ) -> Self:
-        """The next generation. `order` and `rank` are as `ranking` gives them."""
+        """The next generation. `order` and `rank` are as `ranking` gives them.
+
+        After a stall, a genome has the better of its ranks by fitness and by novelty.
+        """
         config = self.config
+        archive = self.archive
+        has_stalled = self.species.table["stagnation"].min() >= _STALL
+        if behaviours is not None and (has_stalled or is_tied(fitness)):
+            archive = archive.with_generation(self.genes, fitness, behaviours)
+            if len(archive):
+                one_stage = np.zeros(self.size, np.int64)
+                _, by_novelty = ranking(archive.novelty_of(behaviours), one_stage, rng)
+                better = np.maximum(rank, by_novelty)
+                better[order[0]] = 1  # the fittest stays first
+                order, rank = ranking(
+                    np.where(np.isfinite(fitness), better, np.nan), one_stage, rng
+                )
         selection = select(self.species, fitness, order, rank, config, rng)
         pools = NO_POOLS
         if config.crossover.pooled:
@@ -79,4 +100,4 @@ class Classic:
         species = selection.survivors.speciate(children, representatives, config.species)
         if generation % _SWEEP_INTERVAL == 0:
             self.tracker.forget_extinct(children)
-        return replace(self, genes=children, species=species)
+        return replace(self, genes=children, species=species, archive=archive)

@@ -17,7 +17,7 @@ _ROUNDING = 1e-9  # what is left of a weight that has gone
 
 
 class Elimination:
-    """The order in which a genome's connections go, given typical inputs (rows, n_inputs)."""
+    """The order in which a genome's connections go, given typical inputs as in `moments`."""
 
     def __init__(self, genome: Genome, inputs: np.ndarray) -> None:
         self._regions = genome.regions

@@ -3,6 +3,7 @@
 import numpy as np
 
 from neatgym.config import Activation, Config
+from neatgym.evolution.initial import with_memory
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.regions import region_ends
 from neatgym.network.activations import ACTIVATIONS
@@ -12,6 +13,9 @@ _MAX_FAN = 32  # connections into, and out of, a new node
 # New nodes take these in turn: bands and thresholds.
 _MIXED_ACTIVATIONS: tuple[Activation, ...] = ("gaussian", "tanh")
 _INPUT_GAINS = 0.65, 2.0  # a new node's weights are log-uniform in size, between these
+# A tanh node that reads itself with a weight above 1 holds its sign, unless its bias is large.
+_LOOP_WEIGHTS = 0.0, 2.0
+_LOOP_BIAS = 0.2
 _BIAS_SCALE = 0.35  # 0 usually means something, so biases start with smaller steps
 _FROM_HIDDEN_SCALE = 1.8  # a hidden node's value varies less than an input
 
@@ -22,6 +26,7 @@ class Layout:
     Attributes:
         keys: For each value, a number that names it in every genome.
         sources: For each value, the index of the node that it multiplies; -1 for a bias.
+        is_recurrent: For each value, whether it multiplies that node's value of the previous step.
         targets: For each value, the index of the node that sums it.
         regions: For each value, the region of its node.
         is_hidden: For each value, whether its node is hidden.
@@ -39,6 +44,8 @@ class Layout:
         self.keys = np.append(weight_keys, bias_keys)[self._order]
         sources = np.append(genes.connections["source"], np.full(len(computed), -1))
         self.sources = sources[self._order]
+        is_recurrent = np.append(genes.connections["recurrent"], np.zeros(len(computed), bool))
+        self.is_recurrent = is_recurrent[self._order]
         self.targets = targets[self._order]
         self.regions = genes.nodes["region"][self.targets]
         self.scales = 1 / np.sqrt(np.bincount(targets)[self.targets])
@@ -79,6 +86,9 @@ def randomise_nodes(genes: Genes, first: int, rng: np.random.Generator) -> None:
     sizes = gains[owner] / np.sqrt(np.bincount(owner)[owner])
     genes.connections["weight"][incoming] = sizes * rng.standard_normal(len(incoming))
     genes.nodes["bias"][first:] = rng.standard_normal(count)
+    loops = incoming[genes.connections["source"][incoming] == first + owner]
+    genes.connections["weight"][loops] = rng.uniform(*_LOOP_WEIGHTS, len(loops))
+    genes.nodes["bias"][genes.connections["target"][loops]] *= _LOOP_BIAS
 
 
 def with_new_nodes(
@@ -108,6 +118,8 @@ def with_new_nodes(
     connections = in_order(np.concatenate(parts, dtype=CONNECTION))
     all_nodes = np.concatenate((genes.nodes, nodes), dtype=NODE)
     grown = Genes.repeat(all_nodes, connections, genes.n_inputs, genes.n_outputs)
+    if config.network.recurrent:
+        grown = with_memory(grown, first)
     randomise_nodes(grown, first, rng)
     tracker.innovations.number_connections(grown)
     return grown
@@ -142,5 +154,5 @@ def without_idle_genes(genes: Genes, noise: Genes) -> Genes:
     matters = np.abs(connections["weight"]) >= noise.connections["weight"]
     connections["enabled"] = matters | is_direct
     kept = np.arange(len(genes.nodes)) < n_fixed
-    kept[connections["source"][matters]] = True
+    kept[connections["source"][matters & (connections["source"] != connections["target"])]] = True
     return genes.with_nodes(kept)
