@@ -210,7 +210,7 @@ def test_outputs_that_cannot_reach_the_bounds_are_pointed_out():
     assert policy.predict(np.float32([0.1, 0, 0]))[0] == pytest.approx(np.tanh(0.25), abs=1e-6)
 
 
-@pytest.mark.parametrize("strategy", ["classic"])
+@pytest.mark.parametrize("strategy", ["adaptive", "classic"])
 def test_a_recurrent_import_is_replayed_exported_and_trained_further(cli, strategy):
     nodes = [node(0, {-3: 1.0, 5: 0.3}, "hat"), node(1, {1: 0.2}), node(5, {-4: 0.3}, "selu")]
     original = network(4, 2, nodes, neat.nn.RecurrentNetwork)
