@@ -54,8 +54,8 @@ class NetworkOverlay:
         shown = strongest(genome, merged, _MAX_CONNECTIONS, _MAX_NODES)
         note = ""
         if groups:
-            note = "Left out: the values that the observation does not have now"
-            note += "" if shown == merged else ", and weaker connections"
+            note = "Only the observation's current value"
+            note += "" if shown == merged else ", and the strongest connections"
         self._edges = shown.edges
         self._diagram = Diagram(policy, shown, note)
         self._picture = functools.lru_cache(_KEPT_PICTURES)(self._draw)
