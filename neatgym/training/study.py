@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from neatgym.config import Settings
     from neatgym.environment.factory import Arguments, EnvLike
     from neatgym.policy.neat_policy import PolicyLike
+    from neatgym.rollout.engine import Behaviour
     from neatgym.training.budget import Target
     from neatgym.training.race import Fitness
     from neatgym.training.study_results import Study
@@ -40,7 +41,7 @@ def train_seeds(
     workers: int | None = None,
     env_kwargs: "Arguments | None" = None,
     fitness: "Fitness | None" = None,
-    behaviour: Callable | None = None,
+    behaviour: "Behaviour | None" = None,
     start_from: "PolicyLike | None" = None,
     recipe: bool = True,
     tensorboard: bool = False,
@@ -100,7 +101,7 @@ def resume_seeds(
     workers: int | None = None,
     env_kwargs: "Arguments | None" = None,
     fitness: "Fitness | None" = None,
-    behaviour: Callable | None = None,
+    behaviour: "Behaviour | None" = None,
     tensorboard: bool = False,
     progress: bool = False,
 ) -> "Study":

@@ -136,6 +136,7 @@ class Plan:
             workers=1,
             cluster=None,
             custom_fitness="fitness" in self.functions,
+            behaviour=self.functions.get("behaviour"),
         ).engines.close()
         return before
 

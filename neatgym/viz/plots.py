@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from neatgym.common.scores import Scores
 from neatgym.errors import InputError, suggestion
+from neatgym.evolution.strategies.adaptive import NOVELTY_SPECIES
 from neatgym.policy.names import printable
 from neatgym.storage.metrics import Stats, read_metrics
 from neatgym.storage.run_folder import RunFolder
@@ -165,9 +166,11 @@ def plot_species(history: Sequence[Stats], ax: Axes) -> None:
         ax: Where to draw.
     """
     rows = _thinned(history)
-    if len({species for row in rows for species in row.species_sizes}) <= 1:
+    every_id = {key for row in rows for key in row.species_sizes}
+    if len(every_id) <= 1:
+        label = "novelty search" if NOVELTY_SPECIES in every_id else "one species"
         totals: list[float] = [sum(row.species_sizes.values()) for row in rows]
-        _plot_lines(rows, [_Line(totals, "one species throughout", BLUE)], ax)
+        _plot_lines(rows, [_Line(totals, f"{label} throughout", BLUE)], ax)
         ax.set(ylabel="genomes", ylim=(0, 1.15 * max(totals, default=1)))
         return
     heights = (np.arange(_SPECIES_ROWS) + 0.5) / _SPECIES_ROWS
@@ -175,10 +178,9 @@ def plot_species(history: Sequence[Stats], ax: Axes) -> None:
     for column, row in enumerate(rows):
         ids, sizes = np.array(sorted(row.species_sizes.items())).T
         species_at[:, column] = ids[np.searchsorted(np.cumsum(sizes) / sizes.sum(), heights)]
-    # The largest species get colours of their own, and the rest share the others.
+    # Novelty search and the largest species get colours of their own. The rest share pale ones.
     ids, index, areas = np.unique(species_at, return_inverse=True, return_counts=True)
-    by_area = np.argsort(-areas, kind="stable")
-    ranks = np.argsort(by_area)
+    ranks = np.argsort(np.lexsort((-areas, ids != NOVELTY_SPECIES)))
     named = ranks < _NAMED_SPECIES
     colours = np.where(
         named[:, None],
@@ -191,7 +193,8 @@ def plot_species(history: Sequence[Stats], ax: Axes) -> None:
     ax.set(xlabel="generation", ylabel="share of the population")
     _use_whole_x_ticks(ax)
     patches = [Patch(color=colour) for colour in colours[named]]
-    legend_above(ax, patches, [f"species {number}" for number in ids[named]], columns=4)
+    labels = ["novelty" if key == NOVELTY_SPECIES else f"species {key}" for key in ids[named]]
+    legend_above(ax, patches, labels, _NAMED_SPECIES)
 
 
 @styled()

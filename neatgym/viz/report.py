@@ -5,16 +5,21 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from gymnasium.spaces import Discrete
+
 from neatgym.common.formatting import compact, counted, duration
 from neatgym.config import Config
 from neatgym.environment.factory import EnvLike
 from neatgym.errors import InputError
-from neatgym.policy.names import printable
+from neatgym.evolution.strategies.adaptive import NOVELTY_SPECIES
+from neatgym.policy.names import input_and_output_names, printable
 from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.storage.metrics import Stats
 from neatgym.storage.outputs import require_replaceable
 from neatgym.storage.run_folder import RUN_FILES, RunFolder
+from neatgym.training.checkpoint import load_checkpoint
 from neatgym.viz import plots
+from neatgym.viz.behaviours import plot_behaviours
 from neatgym.viz.clip import record_clip
 from neatgym.viz.diagram import Diagram
 from neatgym.viz.pages import render_page, write_page
@@ -82,7 +87,7 @@ def _report_run(
     content = {
         "title": printable(champion.env.id),
         "facts": _facts(champion, history),
-        "charts": _charts(history),
+        "charts": _charts(history) | _behaviour_chart(run, history),
         "network": svg_url(Diagram(champion, graph).figure()),
         "network_note": _network_note(champion, graph),
         "equations": equations(champion),
@@ -129,6 +134,30 @@ def _charts(history: list[Stats]) -> dict[str, str]:
         charts[title] = chart(partial(plots.plot_regions, history))
         charts["Connections between regions"] = chart(partial(plots.plot_crossing, history))
     return charts
+
+
+def _behaviour_chart(run: RunFolder, history: list[Stats]) -> dict[str, str]:
+    """Its URL by its title, if the run has searched for novelty."""
+    has_searched = any(NOVELTY_SPECIES in stats.species_sizes for stats in history)
+    if not (has_searched and run.checkpoint.exists()):
+        return {}
+    state = load_checkpoint(run.checkpoint)
+    archive = state.population.archive
+    if not len(archive):
+        return {}
+    if state.setup.custom_behaviour:
+        draw = partial(plot_behaviours, archive.behaviours, archive.fitness)
+        return {"Behaviours in the novelty archive": chart(draw)}
+    preprocessor = state.preprocessor
+    space = preprocessor.observation_space
+    offset = preprocessor.encoder.offset
+    points = archive.behaviours if offset is None else archive.behaviours + offset
+    names, _ = input_and_output_names(state.setup.env, preprocessor)
+    if isinstance(space, Discrete):  # one-hot vectors are all equally far apart
+        points = points.argmax(axis=1, keepdims=True) + space.start
+        names = ["commonest value"]  # of a genome's episodes
+    draw = partial(plot_behaviours, points, archive.fitness, names=names)
+    return {"Last observations in the novelty archive": chart(draw)}
 
 
 def _network_note(champion: NeatPolicy, graph: Subgraph) -> str:

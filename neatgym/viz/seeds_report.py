@@ -197,6 +197,7 @@ def _settings_of(study: Study) -> dict[str, str]:
             "engine": run.engine,
             "workers of a seed": study.workers or "not recorded",
             "fitness function": "yes" if run.setup.custom_fitness else "no",
+            "behaviour function": "yes" if run.setup.custom_behaviour else "no",
             "started from a champion": "yes" if study.has_ancestor else "no, or not recorded",
             **dotted_settings(run.config),
         }

@@ -9,6 +9,7 @@ from neatgym import InputError
 from neatgym.common.scores import Scores
 from neatgym.common.statistics import Cost
 from neatgym.viz import curves, plots
+from neatgym.viz.behaviours import plot_behaviours
 
 
 @pytest.fixture
@@ -73,3 +74,29 @@ def test_the_share_solved_counts_unsolved_seeds(ax):
     costs = [Cost(30, True), Cost(50, False), Cost(10, True), Cost(0, False)]
     curves.plot_solved({"a": costs}, ax, "steps")
     assert ax.lines[0].get_xydata()[2:].tolist() == [[10, 0.25], [30, 0.5], [50, 0.5]]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("behaviours", "labels", "points"),
+    [
+        ([[4, 0]], ("$\\a$", "fitness"), [[4, 1]]),
+        ([[4, 3], [4, 5]], ("b", "fitness"), [[5, 0], [3, 1]]),
+        ([[1, 7, 3], [2, 7, 5]], ("$\\a$", "c"), [[2, 5], [1, 3]]),
+    ],
+)
+def test_one_or_two_numbers_that_vary_are_plotted_as_they_are(behaviours, labels, points, ax):
+    fitness = np.array([1.0, 0.0])[: len(behaviours)]
+    plot_behaviours(np.float32(behaviours), fitness, ax, ["$\\a$", "b", "c"])
+    ax.figure.savefig(io.BytesIO())
+    assert (ax.get_xlabel(), ax.get_ylabel()) == labels
+    assert ax.collections[0].get_offsets().tolist() == points
+
+
+def test_many_numbers_are_plotted_by_their_principal_components(ax):
+    rng = np.random.default_rng(0)
+    behaviours = rng.normal(size=(50, 2)) @ rng.normal(size=(2, 300))
+    plot_behaviours(behaviours, np.arange(50.0), ax)
+    variances = np.linalg.eigvalsh(np.corrcoef(behaviours.T))[::-1][:2]
+    np.testing.assert_allclose(ax.collections[0].get_offsets().var(axis=0), variances)
+    assert f"({variances[0] / 300:.0%} of variance)" in ax.get_xlabel()

@@ -17,6 +17,7 @@ from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
 from neatgym.storage.champion_file import write_champion
 from neatgym.viz import clip
+from neatgym.viz import report as report_module
 from neatgym.viz.report import report
 
 MAX_BYTES = 3_000_000
@@ -94,6 +95,23 @@ def test_a_run_that_ended_within_its_first_generation(run):
     page = read(report(run))
     assert "no generation has finished" in page
     assert "The champion's network" in page
+
+
+@pytest.mark.parametrize("behaviour", [None, lambda observation, info: [observation % 8, 1]])
+def test_a_run_that_searched_for_novelty_shows_its_archive(behaviour, cartpole_run, monkeypatch):
+    plotted = []
+    monkeypatch.setattr(report_module, "plot_behaviours", lambda *args, **_: plotted.append(args))
+    monkeypatch.setattr(clip, "_MAX_STEPS", 1)
+    arguments = {"engine": "gymnasium", "workers": 1, "env_kwargs": {"is_slippery": False}}
+    trainer = Trainer("FrozenLake8x8-v1", out="run", behaviour=behaviour, **arguments)
+    trainer.train(100, callback=lambda stats: -1 in stats.species_sizes)
+    assert "in the novelty archive" in read(report("run"))
+    assert "novelty archive" not in read(report(cartpole_run, "a.html"))
+    [(points, fitness, _)] = plotted
+    archive = trainer.population.archive
+    most_common = archive.behaviours.argmax(axis=1)[:, None]
+    assert np.array_equal(points, archive.behaviours if behaviour else most_common)
+    assert np.array_equal(fitness, archive.fitness)
 
 
 def test_env_kwargs_reach_the_replay(cartpole_run):
