@@ -25,7 +25,7 @@ _MIN_GRACE = 1.0  # for episodes that are under way at the deadline
 
 _JOBS_TO_GUESS_FROM = 8
 _SOLO_TRIES = 2
-_ROUND_SHARE = 0.65  # of the jobs left, in each round of one task a worker
+_ROUND_SHARE = 0.5  # of the jobs left, in each round of one task a worker
 _SMOOTHING = 0.3  # the weight of the latest task in the estimate of a job's time
 
 
@@ -242,7 +242,8 @@ class Dispatcher:
         """Jobs for each worker's next task. Tasks shrink, so that all workers finish together."""
         even = math.ceil((jobs.count - jobs.given) / workers)
         fewest = self._jobs_in(pool.min_task_seconds)
-        portion = even if even < 2 * fewest else math.ceil(_ROUND_SHARE * even)
+        # Rounded down, so that two slow episodes of a short list do not share a task.
+        portion = even if even < 2 * fewest else int(_ROUND_SHARE * even)
         most = self._jobs_in(min(_MAX_TASK, self._timeout / 4, jobs.options.seconds_left() / 4))
         return min(max(portion, fewest // 2), most)
 
