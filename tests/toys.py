@@ -39,6 +39,7 @@ class Follow(gym.Env):
         if self.fault == "exit":
             os._exit(3)
         if self.fault == "hang":
+            Path(f"{self.marker}-hangs.{os.getpid()}").touch()
             time.sleep(3600)
         if self.fault == "slow":
             time.sleep(0.0005)

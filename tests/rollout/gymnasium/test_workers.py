@@ -15,8 +15,10 @@ from distributed import Client, LocalCluster
 from reference import plain_loop, users_loop
 
 from neatgym import InputError, NeatPolicy, RunError, Trainer
+from neatgym.rollout.gymnasium import dispatcher
 
-SMALL = {"population": {"size": 12}, "env": {"timeout": 1.0}}
+TIMEOUT = 60.0
+SMALL = {"population": {"size": 12}, "env": {"timeout": TIMEOUT}}
 
 
 def workers_alive():
@@ -41,6 +43,22 @@ def undisturbed():
     return outcome(train(workers=1))
 
 
+@pytest.fixture
+def skipped_seconds(monkeypatch, tmp_path):
+    """While a worker hangs, waits end at once. So the timeout can be safe on a busy machine."""
+    skipped = []
+    wait = dispatcher.wait
+
+    def wait_unless_hung(futures, seconds, *more):
+        if any(psutil.pid_exists(int(file.suffix[1:])) for file in tmp_path.glob("*-hangs.*")):
+            skipped.append(seconds)
+            seconds = 0
+        return wait(futures, seconds, *more)
+
+    monkeypatch.setattr(dispatcher, "wait", wait_unless_hung)
+    return skipped
+
+
 def test_two_workers_give_the_same_champion(undisturbed):
     assert outcome(train(workers=2)) == undisturbed
     assert not workers_alive()
@@ -61,7 +79,7 @@ def test_threads_and_a_second_process_give_the_same_champion_file(python):
 
 
 @pytest.mark.parametrize("fault", ["exit", "hang"])
-def test_a_passing_fault_changes_nothing(fault, undisturbed, tmp_path):
+def test_a_passing_fault_changes_nothing(fault, undisturbed, tmp_path, skipped_seconds):
     marker = tmp_path / "once"
     result = train(
         lambda s: marker.touch() if s.generation == 2 else None,
@@ -70,6 +88,7 @@ def test_a_passing_fault_changes_nothing(fault, undisturbed, tmp_path):
         workers=1,
     )
     assert not marker.exists()
+    assert sum(skipped_seconds) == pytest.approx(TIMEOUT if fault == "hang" else 0, rel=0.25)
     assert outcome(result) == undisturbed
 
 
@@ -78,9 +97,10 @@ def test_a_passing_fault_changes_nothing(fault, undisturbed, tmp_path):
     [
         ("raise", r"(?s)seed \d{10}.*toys.py.*in _misbehave.*ZeroDivisionError: the gearbox"),
         ("exit", r"killed its worker.*seed \d{10}"),
-        ("hang", r"hung .*env.timeout = 1 .*seed \d{10}"),
+        ("hang", r"hung .*env.timeout = 60 .*seed \d{10}"),
     ],
 )
+@pytest.mark.usefixtures("skipped_seconds")
 def test_a_lasting_fault_stops_the_run_and_loses_nothing(fault, message, undisturbed, tmp_path):
     marker = tmp_path / "broken"
     with pytest.raises(RunError, match=message):
@@ -149,7 +169,7 @@ def test_a_worker_that_is_stuck_in_native_code_ends_with_its_run():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
         worker = psutil.Process(int(run.stdout.readline()))
         run.kill()
-    alive = psutil.wait_procs([worker], 3)[1]
+    alive = psutil.wait_procs([worker], 20)[1]
     assert all(process.status() == "zombie" for process in alive)
 
 
