@@ -1,12 +1,12 @@
 """Where tasks run: local worker processes, or a Dask cluster."""
 
-import multiprocessing
 import os
 import secrets
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Protocol, TypeAlias, Union
 
 import neatgym
+from neatgym.common.processes import single_threaded, start_method
 from neatgym.environment.habits import Fingerprint
 from neatgym.errors import InputError, import_extra
 from neatgym.rollout.gymnasium.worker import Task, run_task, start_local_worker, warm_up
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     import distributed
 
 Cluster: TypeAlias = Union[str, "distributed.Client"]
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _CONNECT_SECONDS = 15
 
 
@@ -50,13 +49,11 @@ class LocalPool:
 
         self.worker_lost = TerminatedWorkerError
         self._workers = workers
-        default_method = multiprocessing.get_all_start_methods()[0]
-        start_method = multiprocessing.get_start_method(allow_none=True) or default_method
         self._executor = loky.ProcessPoolExecutor(
             workers,
             initializer=start_local_worker,
-            initargs=(os.getpid(), package, start_method),
-            env={name: os.environ.get(name, "1") for name in _THREAD_VARIABLES},
+            initargs=(os.getpid(), package, start_method()),
+            env=single_threaded(),
         )
         self.ready = self._executor.submit(os.getpid)
 

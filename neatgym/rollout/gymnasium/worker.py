@@ -1,8 +1,6 @@
 """What runs in a worker, be it a local process or a Dask worker."""
 
 import atexit
-import multiprocessing
-import signal
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from neatgym.common.processes import end_with_parent
+from neatgym.common.processes import become_worker
 from neatgym.environment.habits import Fingerprint
 from neatgym.environment.transfer import TransferError, unpack
 from neatgym.network.control import FIRST_NETWORK, act
@@ -77,10 +75,7 @@ def warm_up() -> None:
 
 
 def start_local_worker(parent: int, package: bytes, start_method: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent saves, and then ends its workers
-    end_with_parent(parent)
-    # loky's own method cannot start a plain multiprocessing.Process, as some environments do.
-    multiprocessing.set_start_method(start_method, force=True)
+    become_worker(parent, start_method)
     _held.local_package = package
     atexit.register(close_runner)
     warm_up()
