@@ -1,13 +1,10 @@
 """The commands about runs: train, resume and report."""
 
-import contextlib
 import functools
 import shutil
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -21,17 +18,9 @@ from neatgym.cli.options import (
     parse_pairs,
     read_settings,
 )
-from neatgym.cli.output import FAILED, Outcome, run_command, say
-from neatgym.cli.resume_hint import resume_command
-from neatgym.common.formatting import compact, counted, duration
-from neatgym.errors import InputError
-from neatgym.storage.run_folder import CHECKPOINT, STUDY, unused_folder
-
-if TYPE_CHECKING:
-    from neatgym.environment.record import EnvRecord
-    from neatgym.training.result import Result
-    from neatgym.training.study_results import Study
-    from neatgym.training.trainer import Trainer
+from neatgym.cli.output import Outcome, run_command, say
+from neatgym.cli.training import Training
+from neatgym.storage.run_folder import STUDY, unused_folder
 
 Generations = Annotated[int | None, typer.Option(help="Stop after this many generations in all.")]
 Seconds = Annotated[float | None, typer.Option(help="Stop after this many seconds in all.")]
@@ -51,95 +40,6 @@ Folder = Annotated[Path, typer.Argument(help="The run's folder.", metavar="DIR")
 ConfigFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler.")]
 TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Also log to DIR/tensorboard.")]
-
-
-@dataclass(frozen=True)
-class _Training:
-    """The options that `train` and `resume` share."""
-
-    env: str | None
-    env_kwargs: list[str] | None
-    generations: int | None
-    seconds: float | None
-    steps: float | None
-    target: str
-    workers: int | None
-    cluster: str | None
-    tensorboard: bool
-
-    def run(self, trainer: "Trainer", folder: Path, started: float) -> Outcome:
-        from neatgym.training.tensorboard import TensorBoardLog
-
-        with contextlib.ExitStack() as stack:
-            callback = None
-            if self.tensorboard:
-                log = TensorBoardLog(folder / "tensorboard", trainer.population.generation)
-                callback = stack.enter_context(contextlib.closing(log))
-            try:
-                result = trainer.train(
-                    generations=self.generations,
-                    seconds=self.seconds,
-                    steps=self.steps,
-                    target=self.target.lower(),
-                    callback=callback,
-                    progress=True,
-                )
-            except (KeyboardInterrupt, SystemExit):
-                if (folder / CHECKPOINT).exists():
-                    self._say_how_to_resume(folder, trainer.env)
-                raise
-        return _outcome(result, time.perf_counter() - started)
-
-    def run_study(self, train: "Callable[..., Study]", folder: Path, started: float) -> Outcome:
-        """`train` is `train_seeds` or `resume_seeds`, with the arguments that are its own."""
-        if self.cluster is not None:
-            raise InputError("A study runs on this machine's cores, and cannot use --cluster.")
-        try:
-            study = train(
-                generations=self.generations,
-                seconds=self.seconds,
-                steps=self.steps,
-                target=self.target.lower(),
-                workers=self.workers,
-                env_kwargs=parse_pairs(self.env_kwargs),
-                tensorboard=self.tensorboard,
-                progress=True,
-            )
-        except (KeyboardInterrupt, SystemExit):
-            from neatgym.storage.study_file import read_study
-
-            if stored := read_study(folder):
-                self._say_how_to_resume(folder, stored.record(folder))
-            raise
-        data = study.to_dict() | {"total_seconds": time.perf_counter() - started}
-        return Outcome(str(study), data, FAILED if study.errors else 0)
-
-    def _say_how_to_resume(self, folder: Path, record: "EnvRecord") -> None:
-        options = ["--tensorboard"] if self.tensorboard else []
-        if self.workers is not None:
-            options += ["--workers", str(self.workers)]
-        if self.cluster is not None:
-            options += ["--cluster", self.cluster]
-        command = resume_command(folder, record, self.env, self.env_kwargs or [], options)
-        say(f"Stopped and saved. Go on with: {command}")
-
-
-def _outcome(result: "Result", total_seconds: float) -> Outcome:
-    data = result.to_dict() | {"total_seconds": total_seconds}
-    hidden, connections = result.champion.genome.size
-    if result.target is None:
-        verdict = "Budget used up"
-    else:
-        verdict = f"{'Solved' if result.solved else 'Not solved'} (target {result.target:g})"
-    text = (
-        f"{verdict} after {counted(result.generations, 'generation')}: "
-        f"{compact(result.env_steps)} steps, "
-        f"{duration(result.search_seconds)} of search, {duration(total_seconds)} in all.\n"
-        f"Test on {data['env']}: {result.test}\n"
-        f"Champion: {data['champion']} ({counted(hidden, 'hidden node')}, "
-        f"{counted(connections, 'connection')})"
-    )
-    return Outcome(text, data)
 
 
 def train(
@@ -177,7 +77,7 @@ def train(
 ) -> None:
     """Evolve an agent, and save it in a new folder."""
     started = time.perf_counter()
-    training = _Training(
+    training = Training(
         env=env,
         env_kwargs=env_kwargs,
         generations=generations,
@@ -258,7 +158,7 @@ def resume(
 ) -> None:
     """Go on with a run from its last checkpoint, or with a study."""
     started = time.perf_counter()
-    training = _Training(
+    training = Training(
         env=env,
         env_kwargs=env_kwargs,
         generations=generations,

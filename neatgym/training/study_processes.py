@@ -40,6 +40,15 @@ def _start_process() -> loky.ProcessPoolExecutor:
     return executor
 
 
+def _submit(executor: loky.ProcessPoolExecutor, job: Callable[[], object]) -> Future:
+    try:
+        return executor.submit(job)
+    except loky.BrokenProcessPool as error:  # its process died while it had nothing to do
+        future: Future = Future()
+        future.set_exception(error)
+        return future
+
+
 class SeedProcesses:
     """`count` processes start at once, so that they load neatgym while this one does."""
 
@@ -56,8 +65,8 @@ class SeedProcesses:
             while waiting and len(self._busy) < at_once:
                 seed = waiting.popleft()
                 executor = self._idle.pop() if self._idle else _start_process()
-                busy = _Busy(seed, executor, executor.submit(os.getpid))
-                self._busy[executor.submit(jobs[seed])] = busy
+                busy = _Busy(seed, executor, _submit(executor, os.getpid))
+                self._busy[_submit(executor, jobs[seed])] = busy
             for future in wait(self._busy, _TICK_SECONDS, FIRST_COMPLETED).done:
                 seed, executor, _ = self._busy.pop(future)
                 if reuse and future.exception() is None:

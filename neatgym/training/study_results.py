@@ -167,6 +167,8 @@ class Study:
             listed = ", ".join(map(str, unfinished[:_MAX_LISTED_SEEDS]))
             more = " and more" if len(unfinished) > _MAX_LISTED_SEEDS else ""
             facts["Not finished"] = f"{len(unfinished):,} (seed {listed}{more})"
+        if len({run.config.budget for run in self.runs if run.test}) > 1:
+            facts["Caution"] = "the seeds had different budgets or targets"
         if self.scores:
             facts["Median test score"] = median_text(self.scores, score)
             if unfinished:
