@@ -1,8 +1,12 @@
 """Sends an environment to another process, with what this program has registered and patched."""
 
 import contextlib
+import io
+import linecache
+import marshal
 import pickle
 from dataclasses import replace
+from types import CodeType
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -30,21 +34,45 @@ def _portable(spec: EnvSpec) -> EnvSpec:
     return spec
 
 
-def pack(environment: Environment) -> bytes:
+def _code_with_source(marshalled: bytes, lines: list[str]) -> CodeType:
+    code = marshal.loads(marshalled)
+    linecache.cache[code.co_filename] = (0, None, lines, code.co_filename)
+    return code
+
+
+def _dumps_with_source(value: object) -> bytes:
+    """Functions of a script or a notebook keep their file and its text, which cloudpickle drops."""
     import cloudpickle
 
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, part: object) -> object:
+            if isinstance(part, CodeType):
+                lines = linecache.getlines(part.co_filename)
+                return _code_with_source, (marshal.dumps(part), lines)
+            return super().reducer_override(part)
+
+    buffer = io.BytesIO()
+    Pickler(buffer).dump(value)
+    return buffer.getvalue()
+
+
+def pack(environment: Environment, with_source: bool = False) -> bytes:
+    """`with_source` lets the other process compile a script's class. It sends the whole script."""
+    import cloudpickle
+
+    dumps = _dumps_with_source if with_source else cloudpickle.dumps
     modules: patches.ModuleState = {}
     registry = []
     if not environment.is_builtin:
         modules = patches.capture(environment.module_names())
         for spec in gym.registry.values():  # its code may make other ids
             with contextlib.suppress(Exception):  # some other environment's problem
-                registry.append(cloudpickle.dumps(_portable(spec)))
+                registry.append(dumps(_portable(spec)))
     factory = environment.factory
     try:
         if factory.spec is not None:
             factory = replace(factory, target=_portable(factory.spec))
-        packed = cloudpickle.dumps(replace(environment, factory=factory))
+        packed = dumps(replace(environment, factory=factory))
     except Exception as error:
         raise TransferError(f"it cannot be pickled ({error})") from error
     return pickle.dumps(_Package(modules, registry, packed))

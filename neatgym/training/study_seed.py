@@ -68,7 +68,7 @@ class SeedJob:
             if self.tensorboard:
                 log = TensorBoardLog(self.folder / "tensorboard", trainer.population.generation)
                 stack.callback(log.close)
-            result = trainer.train(callback=log, progress=display)  # type: ignore[arg-type]
+            result = trainer.train(callback=log, progress=display)
         solved = "" if result.target is None else "solved, " if result.solved else "not solved, "
         return (
             f"{solved}test score {score(result.test.mean)} after "

@@ -218,7 +218,7 @@ class Trainer:
         steps: float | None = None,
         target: Target = "auto",
         callback: Callback | None = None,
-        progress: bool = False,
+        progress: bool | Display = False,
     ) -> Result:
         """Evolve until the target is confirmed or a budget ends, then test the champion.
 

@@ -2,11 +2,13 @@
 
 import html
 import json
+import linecache
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -114,6 +116,21 @@ def test_input_that_every_seed_would_refuse_leaves_nothing(cli):
     words = "train Blackjack-v1 --seeds 50 --workers 1 --engine fast".split()
     assert "no engine 'fast'" in cli(*words, status=2).stderr
     assert not list(Path("runs").iterdir())
+
+
+def test_a_class_from_a_notebook_compiles_in_a_study_as_it_does_alone(monkeypatch):
+    source = textwrap.dedent("""
+        class Cell(Base):
+            def step(self, action):
+                return self._observe(), float(action), True, False, {}
+    """)
+    cell = (0, None, source.splitlines(keepends=True), "cell-1")
+    monkeypatch.setitem(linecache.cache, "cell-1", cell)
+    names = {"__name__": "__main__", "Base": toys.Follow}
+    exec(compile(source, "cell-1", "exec"), names)
+    arguments = {"config": QUICK, "engine": "compiled", "workers": 1}
+    [run] = train_seeds(names["Cell"], 1, "study", generations=1, **arguments).runs
+    assert run.engine == "compiled"
 
 
 def test_a_crash_costs_one_seed_and_changed_code_is_refused():
