@@ -20,7 +20,7 @@ from pathlib import Path
 
 from numba.core import caching, codegen, compiler, config
 
-from neatgym.native.aliases import Context, Signature
+from neatgym.native.aliases import Context, Dispatcher, Signature
 
 _PACKAGE = Path(__file__).parents[1]
 _KEY_DIGITS = 16
@@ -141,6 +141,14 @@ class _FunctionCache(caching.FunctionCache):
             match = own_name.fullmatch(path.name)
             if match and match["key"] != self._key:
                 path.unlink(missing_ok=True)
+
+
+def awaits_compiling(kernel: Dispatcher) -> bool:
+    """Whether a kernel has a place in the cache, and is neither there nor in this process."""
+    cache = kernel._cache
+    if kernel.overloads or not isinstance(cache, _FunctionCache):
+        return False
+    return not os.path.exists(cache._cache_file._index_path)
 
 
 def cache_for(function: Callable, name: str, fingerprint: str = "") -> caching._Cache:

@@ -15,6 +15,7 @@ from numba.core.registry import CPUDispatcher
 
 from neatgym.native.aliases import Dispatcher, Signature
 from neatgym.native.cache import cache_for
+from neatgym.native.pipelines import CallbackPipeline, HelperPipeline, KernelPipeline
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "boundscheck": False}
 INLINED_OPTIONS = {**_OPTIONS, "forceinline": True}  # for numba's overload decorators
@@ -26,26 +27,24 @@ class _Dispatcher(CPUDispatcher):
         return super().get_call_template(tuple(types.unliteral(arg) for arg in args), kws)
 
 
-def _dispatcher(
-    function: Callable, pipeline: type = compiler.Compiler, **options: bool
-) -> Dispatcher:
+def _dispatcher(function: Callable, pipeline: type, **options: bool) -> Dispatcher:
     all_options = {**_OPTIONS, "nopython": True, "no_cfunc_wrapper": True, **options}
     return _Dispatcher(function, targetoptions=all_options, pipeline_class=pipeline)
 
 
 def helper(function: Callable) -> Dispatcher:
     """Compile a function that only other compiled code calls."""
-    return _dispatcher(function, no_cpython_wrapper=True)
+    return _dispatcher(function, HelperPipeline, no_cpython_wrapper=True)
 
 
-def inlined(function: Callable, pipeline: type = compiler.Compiler, **options: bool) -> Dispatcher:
+def inlined(function: Callable, pipeline: type = HelperPipeline, **options: bool) -> Dispatcher:
     """Compile a helper that is always inlined. A lane loop with a call in it is not vectorised."""
     return _dispatcher(function, pipeline, no_cpython_wrapper=True, forceinline=True, **options)
 
 
 def kernel(function: Callable, nogil: bool = True) -> Dispatcher:
     """Compile a function that Python calls, and cache it on disk."""
-    dispatcher = _dispatcher(function, nogil=nogil)
+    dispatcher = _dispatcher(function, KernelPipeline, nogil=nogil)
     dispatcher._cache = cache_for(function, function.__name__)
     return dispatcher
 
@@ -81,7 +80,8 @@ def callback(
             return super()._compile_uncached()  # type: ignore[misc]
 
     function.__qualname__ = f"{name}_{fingerprint[:16]}"
-    compiled = Callback(function, (signature.args, signature.return_type), {}, _OPTIONS)
+    types_of_call = signature.args, signature.return_type
+    compiled = Callback(function, types_of_call, {}, _OPTIONS, CallbackPipeline)
     compiled._cache = cache_for(function, name, fingerprint)  # type: ignore[attr-defined]
     compiled.compile()
     return compiled

@@ -29,6 +29,7 @@ from neatgym.native.aliases import (
     Values,
 )
 from neatgym.native.jit import inlined
+from neatgym.native.pipelines import HelperPipeline
 
 CompiledFunctions: TypeAlias = dict[Callable, Dispatcher]
 
@@ -148,7 +149,7 @@ def single(function: Callable, compiled: CompiledFunctions | None = None) -> Dis
     """
     known = {} if compiled is None else compiled
 
-    class Pipeline(compiler.CompilerBase):
+    class Pipeline(HelperPipeline):
         def define_pipelines(self) -> list[compiler_machinery.PassManager]:
             self.state.compiled_functions = known
             passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)

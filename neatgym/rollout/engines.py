@@ -16,6 +16,7 @@ from neatgym.environment.step_limit import ENDLESS_SECONDS, ENDLESS_STEPS
 from neatgym.errors import InputError, suggestion, whole_number
 from neatgym.rollout.compiled.choice import open_compiled
 from neatgym.rollout.compiled.cluster import ClusterRollouts
+from neatgym.rollout.compiled.driver import BACKGROUND
 from neatgym.rollout.compiled.engine import CompiledEngine
 from neatgym.rollout.compiled.models import CompiledModel, NoModel, find_model
 from neatgym.rollout.compiled.physics_engine import PhysicsEngine
@@ -210,6 +211,7 @@ class Engines:
         return loop.score(policy, seeds, options)
 
     def close(self) -> None:
+        BACKGROUND.stop()
         self.search.close()
         self.real.close()
 
@@ -257,6 +259,9 @@ def open_engines(
     choice = _Choice(None, False, "Engine: gymnasium, as asked.")
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(real.close)
+        if is_wanted and count > 1:
+            BACKGROUND.start()
+            on_failure.callback(BACKGROUND.stop)
         model = find_model(environment, engine == "compiled") if is_wanted else NoModel()
         if for_search:
             _play_trial_episodes(real, isinstance(model, NoModel) or cluster is not None)

@@ -123,3 +123,26 @@ def test_a_damaged_cache_file_is_replaced(probe):
         path.write_bytes(b"damaged")
     assert probe() == (1, "compiled")
     assert probe() == (1, "cached")
+
+
+def test_a_sim_that_prints_runs_in_the_process_that_compiles_it(python, environ):
+    printing = USER_SIM.replace("    return state, 0.0", "    print(7)\n    return state, 0.0")
+    program = printing.replace('Sim("', 'env = BuiltinSim("').replace(".compile()", "()")
+    imports = "from neatgym.compiler.sim import BuiltinSim"
+    assert "7" in python("-c", f"{imports}{program}env.step(0)", env=environ).stdout
+
+
+def test_a_kernel_is_compiled_in_the_background_only_while_the_cache_lacks_it(python, environ):
+    Path("neatgym/probe.py").write_text(KERNEL + "\ndef warm_up():\n    answer()\n")
+    program = """
+import psutil
+from neatgym.native.background import BackgroundCompile
+from neatgym.probe import answer, warm_up
+background = BackgroundCompile(answer, warm_up)
+background.start()
+started = len(psutil.Process().children())
+background.wait()
+print(started, answer(), len(answer.stats.cache_hits), len(psutil.Process().children()))
+"""
+    assert python("-c", program, env=environ).stdout == "1 1 1 0\n"
+    assert python("-c", program, env=environ).stdout == "0 1 1 0\n"

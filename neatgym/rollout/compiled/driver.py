@@ -16,8 +16,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from neatgym.compiler.fusion import OBSERVATION, REWARD, STREAM, TERMINATED
+from neatgym.native.background import BackgroundCompile
 from neatgym.native.jit import helper, inlined, kernel
-from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, nonzero_lanes
+from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, nonzero_lanes, rows
 from neatgym.native.pointers import Pointer, call_address, fetch_add, pointer, viewed
 from neatgym.network.control import decode_outputs, mask_outputs, scale_inputs
 from neatgym.network.forward import forward, remember
@@ -29,6 +30,7 @@ _FIRST_STEP = 2 * ROW  # the thread's step count when the episode started
 _RETURN = 3 * ROW  # the sum of its rewards so far, as float64 bits
 _BATCH_START = 4 * ROW  # the first lane of each batch: adjacent lanes that have one network
 LANE_TABLE_ROWS = 5
+NOTHING_SEEN = np.empty((0, 0, 0), np.float32)  # as `Work.seen`
 
 _QUEUE_END = 1  # index into Work.queue
 _ONE = np.uint64(1)  # with a plain 1, numba would not keep a bit mask unsigned
@@ -246,3 +248,28 @@ def drive(
             last = pointer(work.last) + column[_JOB] * n_last
             for row in range(n_last):
                 last[row] = world[(work.last_row + row) * ROW + ended_lane]
+
+
+def warm_up() -> None:
+    """Compile or load the kernel, by running it on an empty queue."""
+    longs = np.zeros(2, np.int64)
+    floats = np.zeros(2, np.float32)
+    work = Work(
+        code=np.zeros(2, np.int32),
+        program_start=longs,
+        n_memory=0,
+        table=floats,
+        world=World(np.zeros((0, 0), np.uint32), advance=0, n_rows=STREAM),
+        which_start=np.zeros((1, 1), np.int64),
+        queue=longs,
+        returns=np.zeros(0),
+        lengths=longs,
+        seen=NOTHING_SEEN,
+        limit=0,
+        last=np.zeros((0, 0), np.float32),
+        last_row=0,
+    )
+    drive(work, floats, rows(STREAM), rows(1), np.zeros(LANE_TABLE_ROWS * ROW, np.int64))
+
+
+BACKGROUND = BackgroundCompile(drive, warm_up)  # it is the largest kernel, and is needed last

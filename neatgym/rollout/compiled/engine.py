@@ -14,7 +14,15 @@ from neatgym.environment.observations import Observation
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import RunError
 from neatgym.native.lanes import ROW, rows
-from neatgym.rollout.compiled.driver import LANE_TABLE_ROWS, Work, World, drive
+from neatgym.rollout.compiled.driver import (
+    BACKGROUND,
+    LANE_TABLE_ROWS,
+    NOTHING_SEEN,
+    Work,
+    World,
+    drive,
+    warm_up,
+)
 from neatgym.rollout.engine import (
     Agents,
     Behaviour,
@@ -28,7 +36,6 @@ from neatgym.rollout.gymnasium.behaviours import Behaviours
 # A kernel call does at most this many steps times words of network, so that Ctrl-C is answered.
 _WORK_A_CALL = 4e9
 WORK_A_SECOND = 4e9  # on a slow machine; it sizes the calls before a deadline
-NOTHING_SEEN = np.empty((0, 0, 0), np.float32)
 
 
 class CompiledEngine(ABC):
@@ -99,6 +106,7 @@ class CompiledEngine(ABC):
     def _play(
         self, agents: Agents, seeds: np.ndarray, options: RolloutOptions, seen: np.ndarray
     ) -> Episodes:
+        BACKGROUND.wait()
         networks = agents.networks
         episodes = Episodes.empty(len(networks), seeds.shape[-1])
         distinct, which = np.unique(seeds, return_inverse=True)
@@ -188,14 +196,9 @@ class CompiledEngine(ABC):
         return CompiledCodeError.of_exception(self._env_name)
 
     def warm_up(self) -> None:
-        """Compile or load the driver, by running it on an empty queue."""
-        words = np.zeros(2, np.int32)
-        longs = np.zeros(2, np.int64)
-        world = self._world(np.zeros(0, np.int64), None, 0)
-        jobs = np.zeros((1, 1), np.int64), longs, np.zeros(0), longs, NOTHING_SEEN, 0
-        last = np.zeros((0, 0), np.float32)
-        work = Work(words, longs, 0, np.zeros(2, np.float32), world, *jobs, last, 0)
-        self._drive_on_threads(work, 1, 0, False)
+        self._world(np.zeros(0, np.int64), None, 0)
+        BACKGROUND.wait()
+        warm_up()
 
     def stop_threads(self) -> None:
         if self._threads is not None:

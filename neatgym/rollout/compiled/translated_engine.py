@@ -160,7 +160,7 @@ class TranslatedEngine(CompiledEngine):
         return self._memories[thread].params
 
     def _threads_worth(self, n_jobs: int) -> int:
-        worth = min(n_jobs, n_jobs * self._job_seconds / _WORTH_A_THREAD) if n_jobs else 0
+        worth = min(n_jobs, n_jobs * self._job_seconds / _WORTH_A_THREAD)
         self._threads_used = max(1, min(self._workers, int(worth)))
         return self._threads_used
 
