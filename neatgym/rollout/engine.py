@@ -42,12 +42,21 @@ def describe(behaviour: Behaviour, observation: Observation, info: dict) -> np.n
     return numbers
 
 
+def require_same_width(first: int, later: int) -> None:
+    if first != later:
+        raise InputError(
+            "The behaviour function must return as many numbers for every episode, "
+            f"but it gave {first} and then {later}."
+        )
+
+
 class Episodes(NamedTuple):
     """A row for each network and a column for each seed. One that was not played has length 0."""
 
     returns: np.ndarray  # float64
     lengths: np.ndarray  # int64
     behaviours: np.ndarray | None = None  # float32 (networks, seeds, k), if they were asked for
+    visits: np.ndarray | None = None  # bool (networks, seeds, n_inputs), likewise
 
     @classmethod
     def empty(cls, n_networks: int, n_seeds: int, k: int | None = None) -> Self:
@@ -76,30 +85,32 @@ class Episodes(NamedTuple):
 
     def take(self, cells: Any) -> "Episodes":
         """Some of them, by a NumPy index of the first two axes."""
-        behaviours = None if self.behaviours is None else self.behaviours[cells]
-        return Episodes(self.returns[cells], self.lengths[cells], behaviours)
+        behaviours, visits = (None if rows is None else rows[cells] for rows in self[2:])
+        return Episodes(self.returns[cells], self.lengths[cells], behaviours, visits)
 
     def first_column(self) -> "Episodes":
         return self.take(np.s_[:, :1])
 
     def filled(self, cells: Any, part: "Episodes") -> "Episodes":
-        """Write `part` at a NumPy index. Use the result, whose behaviours may be a new array."""
+        """Write `part` at a NumPy index. Use the result, which may have gained arrays."""
         shape = self.returns[cells].shape
         self.returns[cells] = part.returns.reshape(shape)
         self.lengths[cells] = part.lengths.reshape(shape)
-        if part.behaviours is None:
-            return self
-        k = part.behaviours.shape[-1]
-        behaviours = self.behaviours
-        if behaviours is None:
-            behaviours = np.zeros((*self.returns.shape, k), np.float32)
-        if behaviours.shape[-1] != k:
-            raise InputError(
-                "The behaviour function must return as many numbers for every episode, "
-                f"but it gave {behaviours.shape[-1]} and then {k}."
-            )
-        behaviours[cells] = part.behaviours.reshape(*shape, k)
-        return Episodes(self.returns, self.lengths, behaviours)
+        behaviours = self._with_rows(self.behaviours, cells, shape, part.behaviours)
+        visits = self._with_rows(self.visits, cells, shape, part.visits)
+        return Episodes(self.returns, self.lengths, behaviours, visits)
+
+    def _with_rows(
+        self, whole: np.ndarray | None, cells: Any, shape: tuple, part: np.ndarray | None
+    ) -> np.ndarray | None:
+        if part is None:
+            return whole
+        width = part.shape[-1]
+        if whole is None:
+            whole = np.zeros((*self.returns.shape, width), part.dtype)
+        require_same_width(whole.shape[-1], width)
+        whole[cells] = part.reshape(*shape, width)
+        return whole
 
 
 def seed_grid(seeds: np.ndarray, n_networks: int) -> np.ndarray:
@@ -131,6 +142,8 @@ class RolloutOptions:
         deadline: On the clock of `time.perf_counter`. No episode starts after it.
         on_progress: Gets the episodes that are done and their total, now and then.
         behaviour: What `Episodes.behaviours` holds: `last_observation`, or a user's function.
+        visits: Whether `Episodes.visits` flags the observations that each network acted on. It is
+            only for an observation space that is one Discrete.
     """
 
     max_steps: int
@@ -138,6 +151,7 @@ class RolloutOptions:
     deadline: float = math.inf
     on_progress: Callable[[int, int], None] = no_progress
     behaviour: Behaviour | None = None
+    visits: bool = False
 
     def seconds_left(self) -> float:
         return self.deadline - time.perf_counter()

@@ -7,16 +7,19 @@ from neatgym.rollout.engine import Episodes, describe
 
 def numbered(n_networks, n_seeds, first=1, k=2):
     lengths = first + np.arange(n_networks * n_seeds).reshape(n_networks, n_seeds)
-    return Episodes(lengths / 2, lengths, np.repeat(lengths[..., None], k, 2).astype(np.float32))
+    behaviours = np.repeat(lengths[..., None], k, 2).astype(np.float32)
+    return Episodes(lengths / 2, lengths, behaviours, lengths[..., None] % 2 == 1)
 
 
-def test_behaviours_stay_with_their_episodes():
+def test_behaviours_and_visits_stay_with_their_episodes():
     joined = Episodes.empty(3, 0).followed_by(numbered(3, 2)).followed_by(numbered(3, 1, 7))
     assert joined.lengths.tolist() == [[1, 2, 7], [3, 4, 8], [5, 6, 9]]
     scattered = Episodes.empty(2, 2).filled(([1, 0], [0, 1]), numbered(2, 1))
     assert scattered.lengths.tolist() == [[0, 2], [1, 0]]
     for episodes in (joined, joined.take([2, 0]), joined.first_column(), scattered):
         assert np.array_equal(episodes.behaviours, np.stack([episodes.lengths] * 2, axis=2))
+        assert episodes.visits.dtype == bool
+        assert np.array_equal(episodes.visits[..., 0], episodes.lengths % 2)
 
 
 def test_a_behaviour_of_varying_length_is_refused():

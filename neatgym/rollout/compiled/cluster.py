@@ -32,9 +32,10 @@ class _Batch(NamedTuple):
     seeds: np.ndarray
     max_steps: int
     behaviour: Behaviour | None
+    visits: bool
 
     def play(self, engine: CompiledEngine) -> Episodes:
-        options = RolloutOptions(self.max_steps, behaviour=self.behaviour)
+        options = RolloutOptions(self.max_steps, behaviour=self.behaviour, visits=self.visits)
         return engine.rollout(self.agents, self.seeds[:, None], options)
 
 
@@ -91,7 +92,9 @@ class ClusterRollouts:
 
         def batch(chosen: np.ndarray) -> _Batch:
             players = agents.take(chosen // grid.shape[1])
-            return _Batch(players, grid.flat[chosen], options.max_steps, options.behaviour)
+            return _Batch(
+                players, grid.flat[chosen], options.max_steps, options.behaviour, options.visits
+            )
 
         if self._sample is None:
             few = batch(np.arange(min(_SAMPLE_EPISODES, grid.size)))
