@@ -20,7 +20,7 @@ from neatgym.rollout.compiled.episodes import SingleLane
 from neatgym.rollout.compiled.translation import FIRST_SEED, Translation
 from neatgym.rollout.gymnasium.runner import EnvRunner
 
-# From a flat observation and the flags of its mask to each head's number.
+# From the inputs and the flags of its mask to each head's number.
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
 # The trial takes this many steps or episodes, and stops early in a slow environment.
 _TRIAL_STEPS = 2000
@@ -61,7 +61,8 @@ class Checker:
         self._expected = np.zeros(layout.size)  # the numbers as Python gives them
         self._inputs = self._expected[layout.first_input : layout.first_flag]
         self._flags = self._expected[layout.first_flag : layout.first_of_ending]
-        (self._write_inputs,) = translation.encoder.writers(self._inputs[None])
+        self._flat = np.zeros(translation.encoder.size)
+        (self._write_flat,) = translation.encoder.writers(self._flat[None])
 
     def compare(self, seed: int, choose: Chooser, max_steps: int) -> Comparison:
         """Play one episode both ways, in step.
@@ -109,7 +110,8 @@ class Checker:
         expected[coding.REWARD] = float(reward)
         expected[coding.ENDED] = has_ended
         try:
-            self._write_inputs(observation)
+            self._write_flat(observation)
+            self._inputs[:] = self.translation.inputs_of(self._flat)
         except Exception:
             if not has_ended:
                 raise

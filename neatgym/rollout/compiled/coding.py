@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     n_heads: int
     n_inputs: int
     n_flags: int
+    is_index: bool  # the one input is the index of a Discrete observation
     mask_depth: int | None = None  # wrappers around the `action_masks()` that counts, if any does
     ending_size: int = 0
     info_keys: InfoKeys = ()
@@ -101,21 +102,30 @@ def _action(space: Object, numbers: np.ndarray, first: int) -> Object:
     return np.array(values, space.dtype)
 
 
+def _indices(space: Object, observation: Object) -> np.ndarray:
+    """Of a Discrete or MultiDiscrete observation, counted from 0."""
+    sizes, starts = _choices(space)
+    values = np.empty(len(sizes))
+    strided(values, space.shape or ())[...] = observation
+    for index in range(len(sizes)):
+        chosen = values[index] - starts[index]
+        if not (0 <= chosen < sizes[index] and chosen == int(chosen)):
+            raise ValueError
+        values[index] = chosen
+    return values
+
+
 def _observe(space: Object, observation: Object, numbers: np.ndarray, first: int) -> None:
     parts = _parts(space, first, False)
     if parts is not None:
         for key, part, start in parts:
             _observe(part, observation[key], numbers, start)
     elif isinstance(space, (Discrete, MultiDiscrete)):
-        sizes, starts = _choices(space)
-        values = np.empty(len(sizes))
-        strided(values, space.shape or ())[...] = observation
+        sizes, _ = _choices(space)
+        chosen = _indices(space, observation)
         for index in range(len(sizes)):
-            chosen = values[index] - starts[index]
-            if not (0 <= chosen < sizes[index] and chosen == int(chosen)):
-                raise ValueError
             strided(numbers, (sizes[index],), None, first)[...] = 0
-            numbers[first + int(chosen)] = 1
+            numbers[first + int(chosen[index])] = 1
             first += sizes[index]
     else:
         strided(numbers, space.shape, None, first)[...] = observation
@@ -157,7 +167,10 @@ def step(
     try:
         if observation is None:
             raise TypeError
-        _observe(observation_space, observation, numbers, layout.first_input)
+        if layout.is_index:
+            numbers[layout.first_input] = _indices(observation_space, observation)[0]
+        else:
+            _observe(observation_space, observation, numbers, layout.first_input)
     except Exception:
         if not has_ended:
             raise

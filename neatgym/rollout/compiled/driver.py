@@ -22,6 +22,7 @@ from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, nonzero_lanes, r
 from neatgym.native.pointers import Pointer, call_address, fetch_add, pointer, viewed
 from neatgym.network.control import decode_outputs, mask_outputs, scale_inputs
 from neatgym.network.forward import forward, remember
+from neatgym.rollout.compiled.one_hot import NOT_ONE_HOT, OneHot, pick_weights
 
 # The rows of a thread's int64 lane table, as offsets. Each lane has a column in the first four.
 _JOB = 0 * ROW
@@ -59,10 +60,11 @@ class Work(NamedTuple):
     queue: np.ndarray  # int64 (2,): the next job that no thread has claimed, and where to stop
     returns: np.ndarray  # float64 (jobs,), filled in
     lengths: np.ndarray  # int64 (jobs,), filled in
-    seen: np.ndarray  # float32 (jobs, limit, n_inputs), filled with observations; or empty
+    seen: np.ndarray  # float32 (jobs, limit, rows), filled with observations; or empty
     limit: int  # the most steps in an episode
     last: np.ndarray  # float32 (jobs, n), filled with n rows of the world as each episode ends
     last_row: int  # the first of those
+    one_hot: OneHot = NOT_ONE_HOT  # for a world whose observation is one row with an index
 
 
 @inlined
@@ -128,6 +130,23 @@ def _record_observations(
         age = step - lane_table[_FIRST_STEP + lane]
         for index in range(seen.shape[2]):
             seen[job, age, index] = world[(OBSERVATION + index) * ROW + lane]
+
+
+@helper
+def _pick_all_weights(
+    one_hot: OneHot,
+    n_episodes: int,
+    world: Pointer,
+    values: Pointer,
+    lane_table: Pointer,
+    live: np.uint64,
+) -> None:
+    while live:
+        lane = np.int64(trailing_zeros(live))
+        live &= live - _ONE
+        job = lane_table[_JOB + lane]
+        index = np.int64(world[OBSERVATION * ROW + lane])
+        pick_weights(one_hot, job // n_episodes, job, index, values + lane)
 
 
 @kernel
@@ -211,7 +230,10 @@ def drive(
         # Choose the actions, and step the environment.
         if len(work.seen):
             _record_observations(work.seen, world, lane_table, live, step)
-        scale_inputs(table, world + OBSERVATION * ROW, values, count)
+        if len(work.one_hot.runs):
+            _pick_all_weights(work.one_hot, n_episodes, world, values, lane_table, live)
+        else:
+            scale_inputs(table, world + OBSERVATION * ROW, values, count)
         for batch in range(n_batches):
             lane = lane_table[_BATCH_START + batch]
             batch_size = lane_table[_BATCH_START + batch + 1] - lane

@@ -14,6 +14,7 @@ from neatgym.environment.observations import Observation
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import RunError
 from neatgym.native.lanes import ROW, rows
+from neatgym.network.networks import Networks
 from neatgym.rollout.compiled.driver import (
     BACKGROUND,
     LANE_TABLE_ROWS,
@@ -23,6 +24,7 @@ from neatgym.rollout.compiled.driver import (
     drive,
     warm_up,
 )
+from neatgym.rollout.compiled.one_hot import NOT_ONE_HOT, OneHot
 from neatgym.rollout.engine import (
     Agents,
     Behaviour,
@@ -85,8 +87,12 @@ class CompiledEngine(ABC):
     def _read_ending(self, column: np.ndarray, space: Space) -> tuple[Observation, dict]:
         """What a user's behaviour function gets, from one lane of those rows."""
 
-    def _table(self, preprocessor: Preprocessor) -> np.ndarray:
-        return preprocessor.table
+    def _observation_rows(self, agents: Agents) -> range:
+        return range(OBSERVATION, OBSERVATION + agents.networks.n_inputs)
+
+    def _driven(self, agents: Agents, n_visiting_jobs: int) -> tuple[Networks, np.ndarray, OneHot]:
+        """The networks and the control table, as the driver gets them."""
+        return agents.networks, agents.preprocessor.table, NOT_ONE_HOT
 
     def _finish(self, work: Work, jobs: slice, seconds: float) -> None:  # noqa: B027
         """Is called after each call of the kernel."""
@@ -96,7 +102,8 @@ class CompiledEngine(ABC):
     ) -> np.ndarray:
         if agents is None:
             return self._observe_random_play(seeds, options)
-        seen = np.empty((len(seeds), options.max_steps, agents.networks.n_inputs), np.float32)
+        width = len(self._observation_rows(agents))
+        seen = np.empty((len(seeds), options.max_steps, width), np.float32)
         lengths = self._play(agents, seeds[:, None], options, seen).lengths
         return seen[np.arange(options.max_steps) < lengths]
 
@@ -107,21 +114,21 @@ class CompiledEngine(ABC):
         self, agents: Agents, seeds: np.ndarray, options: RolloutOptions, seen: np.ndarray
     ) -> Episodes:
         BACKGROUND.wait()
-        networks = agents.networks
-        episodes = Episodes.empty(len(networks), seeds.shape[-1])
+        episodes = Episodes.empty(len(agents.networks), seeds.shape[-1])
         distinct, which = np.unique(seeds, return_inverse=True)
         queue = np.zeros(2, np.int64)
         n_jobs = episodes.returns.size
+        networks, table, one_hot = self._driven(agents, n_jobs if options.visits else 0)
         behaviour = options.behaviour
         world = self._world(distinct, agents.preprocessor, options.max_steps)
-        last_rows = range(OBSERVATION, OBSERVATION + networks.n_inputs) if behaviour else range(0)
+        last_rows = self._observation_rows(agents) if behaviour else range(0)
         if behaviour not in (None, last_observation):
             last_rows = self._ending_rows()
         work = Work(
             networks.code,
             networks.start,
             networks.n_memory,
-            self._table(agents.preprocessor),
+            table,
             world,
             seed_grid(which.reshape(seeds.shape), len(networks)).copy(),
             queue,
@@ -131,6 +138,7 @@ class CompiledEngine(ABC):
             options.max_steps,
             np.zeros((n_jobs, len(last_rows)), np.float32),
             last_rows.start,
+            one_hot,
         )
         n_value_rows = networks.n_rows + networks.n_memory
         done = 0
@@ -147,9 +155,11 @@ class CompiledEngine(ABC):
             options.on_progress(done, n_jobs)
         self.live_steps += int(episodes.lengths.clip(0).sum())
         found = self._behaviours(work, behaviour, agents.preprocessor) if behaviour else None
-        if found is None:
-            return episodes
-        return episodes._replace(behaviours=found.reshape(*episodes.returns.shape, found.shape[1]))
+        behaviours, visits = (
+            None if jobs is None else jobs.reshape(*episodes.returns.shape, jobs.shape[1])
+            for jobs in (found, one_hot.visits if len(one_hot.visits) else None)
+        )
+        return episodes._replace(behaviours=behaviours, visits=visits)
 
     def _behaviours(
         self, work: Work, behaviour: Behaviour, preprocessor: Preprocessor

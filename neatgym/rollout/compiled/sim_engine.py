@@ -13,9 +13,11 @@ from neatgym.compiler.sim import Sim
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.native.lanes import LANES, VECTOR
 from neatgym.network.control import control_table
+from neatgym.network.networks import Networks
 from neatgym.rollout.compiled.driver import Work, World
 from neatgym.rollout.compiled.engine import CompiledEngine
-from neatgym.rollout.engine import Behaviour, RolloutOptions, last_observation
+from neatgym.rollout.compiled.one_hot import NOT_ONE_HOT, OneHot
+from neatgym.rollout.engine import Agents, Behaviour, RolloutOptions, last_observation
 
 
 class SimEngine(CompiledEngine):
@@ -67,11 +69,15 @@ class SimEngine(CompiledEngine):
             starts[first : first + LANES] = lanes.carried[:, : len(chosen)].T
         return World(starts, lanes.address, len(lanes.rows))
 
-    def _table(self, preprocessor: Preprocessor) -> np.ndarray:
+    def _driven(self, agents: Agents, n_visiting_jobs: int) -> tuple[Networks, np.ndarray, OneHot]:
         """Its observations are float32 from the start, so the kernel subtracts any offset too."""
-        if preprocessor.encoder.offset is None:
-            return preprocessor.table
-        return control_table(preprocessor.shift, preprocessor.scale, preprocessor.decoder.heads)
+        preprocessor = agents.preprocessor
+        table = preprocessor.table
+        if preprocessor.encoder.offset is not None:
+            table = control_table(
+                preprocessor.shift, preprocessor.scale, preprocessor.decoder.heads
+            )
+        return agents.networks, table, NOT_ONE_HOT
 
     def _ending_rows(self) -> range:
         return range(OBSERVATION, OBSERVATION + len(self._lanes.observation) + self._sim.state_size)

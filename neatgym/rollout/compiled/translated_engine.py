@@ -7,24 +7,28 @@ from dataclasses import replace
 import numpy as np
 from gymnasium.spaces import Space
 
+from neatgym.compiler.fusion import OBSERVATION
 from neatgym.compiler.lanes import CompiledCodeError
 from neatgym.compiler.translator.stops import NotCompilable, Stop
 from neatgym.environment.environment import Environment
 from neatgym.environment.observations import Observation
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import InputError, RunError
-from neatgym.network.control import FIRST_NETWORK, act, act_arguments, workspace
-from neatgym.rollout.compiled import episodes
+from neatgym.network.control import FIRST_NETWORK, act, act_arguments, control_table, workspace
+from neatgym.network.networks import Networks
+from neatgym.rollout.compiled import episodes, one_hot
 from neatgym.rollout.compiled.checker import Checker, EndlessLoop
 from neatgym.rollout.compiled.driver import Work, World
 from neatgym.rollout.compiled.endings import read_ending
 from neatgym.rollout.compiled.engine import WORK_A_SECOND, CompiledEngine
+from neatgym.rollout.compiled.one_hot import OneHot, as_one_hot, on_indices
 from neatgym.rollout.compiled.translation import Start, Translation
 from neatgym.rollout.engine import (
     Agents,
     Behaviour,
     Episodes,
     RolloutOptions,
+    last_observation,
     no_progress,
     seed_grid,
 )
@@ -117,8 +121,36 @@ class TranslatedEngine(CompiledEngine):
         self, seeds: np.ndarray, options: RolloutOptions, agents: Agents | None = None
     ) -> np.ndarray:
         seen = super().sample_observations(seeds, options, agents)
-        offset = agents.preprocessor.encoder.offset if agents else None
-        return seen if offset is None else seen + offset
+        if agents is None:
+            return seen
+        offset = agents.preprocessor.encoder.offset
+        return self._flat(seen) if offset is None else seen + offset
+
+    def _flat(self, inputs: np.ndarray) -> np.ndarray:
+        """Rows of flat observations, from what translated code gives."""
+        translation = self._translation
+        is_index = translation.layout.is_index
+        return as_one_hot(inputs, translation.encoder.size) if is_index else inputs
+
+    def _observation_rows(self, agents: Agents) -> range:
+        return range(OBSERVATION, OBSERVATION + self._translation.layout.n_inputs)
+
+    def _driven(self, agents: Agents, n_visiting_jobs: int) -> tuple[Networks, np.ndarray, OneHot]:
+        if not self._translation.layout.is_index:
+            return super()._driven(agents, n_visiting_jobs)
+        preprocessor = agents.preprocessor
+        if preprocessor.shift.any() or (preprocessor.scale != 1).any():
+            raise CompiledCodeError.leaving(self._env_name, "the agent scales its one-hot inputs")
+        networks, lookup = on_indices(agents.networks, n_visiting_jobs)
+        unused = np.zeros(networks.n_inputs)
+        return networks, control_table(unused, unused, preprocessor.decoder.heads), lookup
+
+    def _behaviours(
+        self, work: Work, behaviour: Behaviour, preprocessor: Preprocessor
+    ) -> np.ndarray | None:
+        if behaviour is last_observation:
+            return self._flat(work.last)
+        return super()._behaviours(work, behaviour, preprocessor)
 
     def _starts_of(self, seeds: list[int]) -> list[Start]:
         """A start of new kinds has the environment translated again, a few times at most."""
@@ -170,6 +202,11 @@ class TranslatedEngine(CompiledEngine):
         self._job_seconds = seconds / len(lengths)
         self.words_a_step = seconds / int(lengths.clip(1).sum()) * WORK_A_SECOND
 
+    def warm_up(self) -> None:
+        super().warm_up()
+        if self._translation.layout.is_index:
+            one_hot.warm_up()
+
     def _interrupt(self) -> None:
         for memory in self._memories:
             memory.interrupt()
@@ -192,7 +229,8 @@ class TranslatedEngine(CompiledEngine):
         if len(seen):
             for row, seed in zip(rows, own_seeds[:, None]):
                 found = self._real.sample_observations(seed, options, agents.take(np.array([row])))
-                seen[row, : len(found)] = found - self._offsets
+                found = found.reshape(-1, agents.networks.n_inputs)  # past a deadline, it is empty
+                seen[row, : len(found)] = self._translation.inputs_of(found) - self._offsets
                 played.lengths[row] = len(found)
             return played
         again = self._real.rollout(agents.take(rows), own_seeds[:, None], options)
@@ -206,10 +244,10 @@ class TranslatedEngine(CompiledEngine):
         heads = np.zeros(len(preprocessor.decoder.heads), np.float32)
         offset = 0 if preprocessor.encoder.offset is None else preprocessor.encoder.offset
 
-        def choose(observation: np.ndarray, flags: np.ndarray) -> np.ndarray:
+        def choose(inputs: np.ndarray, flags: np.ndarray) -> np.ndarray:
             if preprocessor.masked:
                 arguments.masks[0] = flags
-            arguments.observations[0] = observation - offset
+            arguments.observations[:] = self._flat(inputs[None]) - offset
             act(memory, FIRST_NETWORK, arguments.x, heads)
             return heads
 

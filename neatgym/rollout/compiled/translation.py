@@ -20,6 +20,7 @@ from neatgym.environment.observations import ObservationEncoder
 from neatgym.environment.wrappers import layers
 from neatgym.rollout.compiled import coding, episodes
 from neatgym.rollout.compiled.info_keys import InfoKeys, keys_read
+from neatgym.rollout.compiled.one_hot import as_index
 from neatgym.rollout.engine import Behaviour
 from neatgym.rollout.gymnasium.runner import EnvRunner
 
@@ -33,7 +34,7 @@ class Start(NamedTuple):
     """An episode after `reset`. It has no image if only Python can play it."""
 
     image: Image | None
-    inputs_and_flags: np.ndarray  # the flat observation, and then any mask
+    inputs_and_flags: np.ndarray  # the observation, and then any mask
     why_not: str = ""
 
     @property
@@ -63,6 +64,7 @@ class Translation:
         self.environment = environment
         self.habits = habits
         self.encoder = ObservationEncoder(environment.observation_space)
+        self._is_index = isinstance(environment.observation_space, gym.spaces.Discrete)
         self._resetter = EnvRunner(environment)
         self._mask_format = MaskFormat(environment.action_space) if habits.masks else None
         self._starts: collections.OrderedDict[int, Start] = collections.OrderedDict()
@@ -76,20 +78,25 @@ class Translation:
             self.close()
             raise
 
+    def inputs_of(self, flat: np.ndarray) -> np.ndarray:
+        """Flat observations as translated code gives them."""
+        return as_index(flat) if self._is_index else flat
+
     def mask_reader(self, env: gym.Env) -> MaskReader | None:
         form = self._mask_format
         return MaskReader(env, form, self.environment.name) if form else None
 
     def reset(self, runner: EnvRunner, seed: int) -> tuple[gym.Env, np.ndarray, np.ndarray]:
-        """What an episode steps, its flat observation, and its mask's flags if it has a mask."""
+        """What an episode steps, its inputs, and its mask's flags if it has a mask."""
         env, observation, info = runner.reset_alone(seed, self.habits)
         masks = self.mask_reader(env)
-        return env, observation, masks.first(info) if masks else np.empty(0, bool)
+        return env, self.inputs_of(observation), masks.first(info) if masks else np.empty(0, bool)
 
     def _layout_for(self, env: gym.Env, behaviour: Behaviour | None) -> coding.Layout:
         decoder = ActionDecoder(self.environment.action_space)
         n_flags = decoder.size if self.habits.masks else 0
-        layout = coding.Layout(len(decoder.heads), self.encoder.size, n_flags)
+        n_inputs = 1 if self._is_index else self.encoder.size
+        layout = coding.Layout(len(decoder.heads), n_inputs, n_flags, self._is_index)
         if n_flags and (owner := method_owner(env)) is not None:
             depth = len(list(layers(env))) - len(list(layers(owner)))
             layout = layout._replace(mask_depth=depth)

@@ -57,7 +57,11 @@ def test_the_champion_is_that_of_a_local_run(client, env):
 def test_memory_masks_and_behaviours_are_those_of_this_process(client, env, behaviour):
     options = {"masked": env == "Taxi-v4", "cluster": client, "behaviour": behaviour}
     with compiled_engines(env, **options) as (engines, _, agents):
-        arguments = agents, np.arange(30), RolloutOptions(20, behaviour=behaviour)
+        arguments = (
+            agents,
+            np.arange(30),
+            RolloutOptions(20, behaviour=behaviour, visits=env == "Taxi-v4"),
+        )
         here = engines.rollout(engines.search, *arguments)
         there = engines.rollout(engines.search, *arguments)
         assert played_in_workers(client) >= there.steps
