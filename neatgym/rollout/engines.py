@@ -9,16 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from neatgym.compiler.compiled_env import CompiledEnv
-from neatgym.compiler.translator.stops import NotCompilable
 from neatgym.config import EnvSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.step_limit import ENDLESS_SECONDS, ENDLESS_STEPS
 from neatgym.errors import InputError, suggestion, whole_number
-from neatgym.rollout.compiled.choice import open_compiled
+from neatgym.rollout.compiled.choice import Choice, choose_engine, open_compiled
 from neatgym.rollout.compiled.cluster import ClusterRollouts
 from neatgym.rollout.compiled.driver import BACKGROUND
 from neatgym.rollout.compiled.engine import CompiledEngine
-from neatgym.rollout.compiled.models import CompiledModel, NoModel, find_model
+from neatgym.rollout.compiled.models import NoModel, find_model
 from neatgym.rollout.compiled.physics_engine import PhysicsEngine
 from neatgym.rollout.engine import (
     Agents,
@@ -50,12 +49,6 @@ _REPEATS_IF_DECLARED = 8  # episodes that check `env.deterministic` on a built-i
 class Score(NamedTuple):
     episodes: Episodes  # one row; a single column if all episodes were one and the same
     cut_at: int | None  # the step at which neatgym cut some episode that did not end by itself
-
-
-class _Choice(NamedTuple):
-    compiled: CompiledEngine | None
-    is_identical: bool
-    reason: str
 
 
 class Engines:
@@ -256,7 +249,7 @@ def open_engines(
     else:
         real = GymnasiumEngine(environment, settings, count, cluster, isolate=for_search)
     users_behaviour = None if behaviour is last_observation else behaviour
-    choice = _Choice(None, False, "Engine: gymnasium, as asked.")
+    choice = Choice(None, False, "Engine: gymnasium, as asked.")
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(real.close)
         if is_wanted and count > 1:
@@ -266,7 +259,9 @@ def open_engines(
         if for_search:
             _play_trial_episodes(real, isinstance(model, NoModel) or cluster is not None)
         if is_wanted:
-            choice = _choose(environment, model, real, count, users_behaviour, engine == "compiled")
+            choice = choose_engine(
+                environment, model, real, count, users_behaviour, engine == "compiled"
+            )
         on_failure.pop_all()
     spread = None
     if choice.compiled is not None and cluster is not None and isinstance(real, GymnasiumEngine):
@@ -280,29 +275,6 @@ def _play_trial_episodes(real: RealEngine, needs_workers: bool) -> None:
         real.warm_up()  # here, once, and not in every worker
         real.dispatcher.start_workers()
     _ = real.habits
-
-
-def _choose(
-    environment: Environment,
-    model: CompiledModel | NoModel,
-    real: RealEngine,
-    workers: int,
-    behaviour: Behaviour | None,
-    is_asked_for: bool,
-) -> _Choice:
-    try:
-        compiled = open_compiled(environment, model, real, workers, behaviour)
-    except NotCompilable as cause:
-        if is_asked_for:
-            message = f"{environment.name} cannot run on the compiled engine: {cause}."
-            raise InputError(message) from None
-        return _Choice(None, False, f"Engine: gymnasium, because {cause}.")
-    if isinstance(model, CompiledModel) and model.is_identical:
-        return _Choice(compiled, True, "Engine: compiled.")
-    reason = "Engine: compiled. The environment itself checks the result."
-    if isinstance(model, NoModel) and model.cause:
-        reason += f" It is compiled as a class, which is slower, because {model.cause}."
-    return _Choice(compiled, False, reason)
 
 
 def _open_in_worker(
