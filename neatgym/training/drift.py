@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from neatgym.common.statistics import deviation
-from neatgym.training.champion import Champion
 from neatgym.training.solved import FIRST_LOOK, Sampler
 
 _TOLERANCE = 0.05  # as a share of the way from a failed episode to the champion's score
 # Compiled physics is worth far larger errors, and any that underrate a champion.
 _TOLERANCE_OF_PHYSICS = 0.25
 _FIRST_LOOK_AT_PHYSICS = 4  # episodes; each costs as much as a generation
+_MODEL_EPISODES = 128  # fresh ones, since those that chose a champion flatter it
 _SURE = 3.0  # standard errors
 # Three clear differences in a row, or twice as many failed confirmations, end the use of a model.
 _POINTS_FOR_DRIFT = 2
@@ -46,45 +46,52 @@ class DriftState:
 class _Difference(NamedTuple):
     is_suspected: bool
     is_sure: bool
+    is_overrated: bool  # by more than one standard error, however little that is
 
 
 def _difference(
-    champion: Champion, real: np.ndarray, failure_return: float, is_physics: bool
+    modelled: np.ndarray, real: np.ndarray, failure_return: float, is_physics: bool
 ) -> _Difference:
-    progress = abs(champion.score - failure_return)
-    error = champion.score - real.mean()
+    score = modelled.mean()
+    progress = abs(score - failure_return)
+    error = score - real.mean()
     if is_physics:
-        excess = error - _TOLERANCE_OF_PHYSICS * max(progress, abs(champion.score))
+        excess = error - _TOLERANCE_OF_PHYSICS * max(progress, abs(score))
     else:
         excess = abs(error) - _TOLERANCE * progress
-    model_variance = deviation(champion.returns) ** 2
+    model_variance = deviation(modelled) ** 2
     variance = (deviation(real) ** 2 + model_variance) / len(real)
-    variance += model_variance / len(champion.returns)
+    variance += model_variance / len(modelled)
     # Written with `not`, so that a NaN counts as a difference.
-    return _Difference(not excess <= 0, not excess <= _SURE * math.sqrt(variance))
+    noise = math.sqrt(variance)
+    return _Difference(not excess <= 0, not excess <= _SURE * noise, error > noise)
 
 
 def check_drift(
     state: DriftState,
-    champion: Champion,
+    sample_model: Sampler,
     sample: Sampler,
     *,
     generation: int,
     failed_returns: np.ndarray,
-    failed_target: float | None,
+    failed_target: float,
     failure_return: float,
     max_episodes: int,
     is_physics: bool = False,
 ) -> DriftState:
-    """Compare the two, after a confirmation that gave `failed_returns` or when a check is due."""
+    """Compare the champion's returns in the model with its real ones, from `sample`.
+
+    That happens after a confirmation that gave `failed_returns`, and when a check is due.
+    """
     returns = failed_returns
     if (is_physics or not len(returns)) and generation < state.next_check:
         return state
     first_look = _FIRST_LOOK_AT_PHYSICS if is_physics else FIRST_LOOK
     seeds_used = state.seeds_used
+    modelled = sample_model(_FIRST_SEED + seeds_used, 1 if max_episodes == 1 else _MODEL_EPISODES)
     while True:
         if len(returns):
-            difference = _difference(champion, returns, failure_return, is_physics)
+            difference = _difference(modelled, returns, failure_return, is_physics)
             if difference.is_sure or not difference.is_suspected or len(returns) >= max_episodes:
                 break
         more = min(max(first_look, len(returns) // 3), max_episodes)
@@ -98,7 +105,7 @@ def check_drift(
         state = replace(state, points=state.points + _POINTS_FOR_DRIFT, next_check=next_check)
     elif is_physics or not len(failed_returns):
         state = replace(state, points=0, next_check=_SPACING * generation)
-    elif failed_target is not None and returns.mean() < failed_target:
+    elif difference.is_overrated and returns.mean() < failed_target <= modelled.mean():
         state = replace(state, points=state.points + _POINTS_FOR_FAILURE)
     return replace(state, has_left_model=state.points >= _POINTS_TO_LEAVE)
 

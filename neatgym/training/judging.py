@@ -85,11 +85,11 @@ class Judge:
         elif self._on_model:
             drift = check_drift(
                 progress.drift,
-                champion,
+                lambda first, count: self._sample_model(champion, first, count),
                 lambda first, count: self._sample(champion, first, count),
                 generation=generation,
                 failed_returns=returns,
-                failed_target=target,
+                failed_target=math.inf if target is None else target,
                 failure_return=progress.race.failure_return,
                 max_episodes=1 if progress.deterministic else 2 * allowance,
                 is_physics=self._engines.search_is_physics,
@@ -144,14 +144,17 @@ class Judge:
                 self._check_seconds += meter.seconds
         return episodes.returns[0]
 
+    def _sample_model(self, champion: Champion, first: int, count: int) -> np.ndarray:
+        """Returns of the search engine on the confirmation stream. They cost no budget in steps."""
+        rollout = self._search_meter.without_step_limit().rollout_on(self._engines.search)
+        seeds = self._seeds.take(CONFIRMATION, first, count)
+        return rollout(champion.genome.network, seeds).returns[0]
+
     def _first_differing(self, champion: Champion, first: int, real: np.ndarray) -> int | None:
         """Where in the confirmation stream the search engine first gives another return."""
         if not len(real):
             return None
-        seeds = self._seeds.take(CONFIRMATION, first, len(real))
-        meter = self._search_meter.without_step_limit()
-        found = meter.rollout_on(self._engines.search)(champion.genome.network, seeds).returns[0]
-        differing = np.flatnonzero(found != real)
+        differing = np.flatnonzero(self._sample_model(champion, first, len(real)) != real)
         return first + int(differing[0]) if len(differing) else None
 
     def _compare(self, engine: Comparable, champion: Champion, index: int, most: int) -> int:

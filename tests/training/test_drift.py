@@ -1,24 +1,23 @@
-"""When a run leaves the compiled physics for the real simulator."""
+"""When a run leaves a compiled model for the real environment."""
 
 import numpy as np
 import pytest
 
-from neatgym.training.champion import Champion
+from neatgym import Trainer
 from neatgym.training.drift import DriftState, check_drift
 
 
 def leaves_at(real_score):
     """The generation, for a champion that scores 300 in the model, where a fall scores -100."""
-    champion = Champion(None, 1, np.full(16, 300.0))
     state = DriftState()
     for generation in range(1, 2000):
         state = check_drift(
             state,
-            champion,
+            lambda _, count: np.full(count, 300.0),
             lambda _, count: np.full(count, real_score(generation)),  # noqa: B023
             generation=generation,
             failed_returns=np.empty(0),
-            failed_target=None,
+            failed_target=np.inf,
             failure_return=-100.0,
             max_episodes=100,
             is_physics=True,
@@ -40,3 +39,11 @@ def leaves_at(real_score):
 )
 def test_only_champions_that_are_clearly_and_lastingly_overrated_end_it(real_score, generation):
     assert leaves_at(real_score) == generation
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_champions_that_were_lucky_in_validation_do_not_discredit_a_true_model(seed):
+    result = Trainer(
+        "MountainCar-v0", {"validation": {"test_episodes": 1}}, seed, workers=1
+    ).train()
+    assert (result.stopped_by, result.engine) == ("target", "compiled")
