@@ -20,8 +20,7 @@ class CatalogRow(TypedDict):
 
 
 def _is_compiled(spec: EnvSpec) -> bool:
-    task = find_task(spec, {})
-    return isinstance(spec.entry_point, Sim) or (task is not None and task.is_default)
+    return isinstance(spec.entry_point, Sim) or find_task(spec, {}) is not None
 
 
 def environments() -> list[CatalogRow]:

@@ -255,7 +255,7 @@ def open_engines(
         if is_wanted and count > 1:
             BACKGROUND.start()
             on_failure.callback(BACKGROUND.stop)
-        model = find_model(environment, engine == "compiled") if is_wanted else NoModel()
+        model = find_model(environment) if is_wanted else NoModel()
         if for_search:
             _play_trial_episodes(real, isinstance(model, NoModel) or cluster is not None)
         if is_wanted:
@@ -281,5 +281,5 @@ def _open_in_worker(
     settings: EnvSettings, behaviour: Behaviour | None, environment: Environment
 ) -> CompiledEngine:
     real = GymnasiumEngine(environment, settings, 1, None, isolate=False)
-    model = find_model(environment, is_asked_for=True)
+    model = find_model(environment)
     return open_compiled(environment, model, real, 1, behaviour)

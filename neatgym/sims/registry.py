@@ -24,7 +24,6 @@ class BuiltinTask:
             tasks, whose environment is the compiled code itself.
         when: The arguments that choose this one among the models of one class.
         max_episode_steps, threshold: For registering neatgym's own tasks.
-        is_default: False if it is used only when the compiled engine is asked for.
     """
 
     id: str
@@ -34,7 +33,6 @@ class BuiltinTask:
     max_episode_steps: int | None = None
     threshold: float | None = None
     is_physics: bool = False
-    is_default: bool = True
 
     @property
     def entry_point(self) -> str:
@@ -55,9 +53,7 @@ def _mujoco(name: str, module: str) -> BuiltinTask:
 
 def _walker(env_id: str, hardcore: bool) -> BuiltinTask:
     when = {"hardcore": hardcore}
-    return BuiltinTask(
-        env_id, "walker:build", _WALKER, when, is_physics=True, is_default=not hardcore
-    )
+    return BuiltinTask(env_id, "walker:build", _WALKER, when, is_physics=True)
 
 
 TASKS = (

@@ -15,7 +15,6 @@ from neatgym.errors import InputError
 from neatgym.rollout.engine import Agents, Behaviour, RolloutOptions
 from neatgym.rollout.engines import Engines, open_engines
 from neatgym.rollout.gymnasium.pools import Cluster
-from neatgym.sims.registry import TASKS
 from neatgym.storage.run_folder import RunFolder, locked
 from neatgym.training.checkpoint import load_checkpoint
 from neatgym.training.named_regions import with_indexed_regions
@@ -66,8 +65,7 @@ def restore_run(
     record = EnvRecord.of(environment)
     record = record.named(replace(environment, own_names=OwnNames()), config.names, setup.env)
     # A Sim that an earlier release compiled may now be found to disagree with Python.
-    must_ask = any(task.id == environment.task and not task.is_default for task in TASKS)
-    engine = "auto" if state.engine == "compiled" and not must_ask else state.engine
+    engine = "auto" if state.engine == "compiled" else state.engine
     engines = open_engines(
         environment,
         engine=engine,

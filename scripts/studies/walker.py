@@ -11,15 +11,18 @@ import numpy as np
 from support.tables import print_table
 
 from neatgym import Config, Trainer
-from neatgym.training.recipes import recipe_for
 from studies.arms import UNSOLVED, Outcome, combined, run_arms
 from studies.summaries import mean_text
 
 SEEDS = 20
 COVERS = ("adaptive",)
-STEPS = 2e6
-TEST = {"validation": {"test_episodes": 4}}
-ARMS = {"a region for each leg": recipe_for("BipedalWalker-v3"), "no regions": {"regions": []}}
+STEPS = 2e7
+TEST = {"validation": {"test_episodes": 8}}
+LEGS = [  # the hull (inputs 0 to 3) and the lidar (14 to 23) are shared
+    {"name": "leg1", "inputs": [4, 5, 6, 7, 8], "outputs": [0, 1]},
+    {"name": "leg2", "inputs": [9, 10, 11, 12, 13], "outputs": [2, 3]},
+]
+ARMS = {"a region for each leg": {"regions": LEGS}, "no regions": {}}
 WALKS = 200  # a score that takes most of the way
 
 

@@ -51,9 +51,8 @@ def test_the_lidar_sees_the_same_terrain(hardcore):
     assert np.quantile(errors, 0.98) < 0.01
 
 
-def test_hardcore_is_compiled_only_when_asked_for():
-    assert Trainer("BipedalWalkerHardcore-v3", workers=1).engine == "gymnasium"
-    assert Trainer("BipedalWalkerHardcore-v3", engine="compiled", workers=1).engine == "compiled"
+def test_hardcore_is_compiled():
+    assert Trainer("BipedalWalkerHardcore-v3", workers=1).engine == "compiled"
 
 
 @pytest.mark.parametrize("env_id", ["BipedalWalker-v3", "Hopper-v5"])

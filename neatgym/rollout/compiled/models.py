@@ -32,7 +32,7 @@ class NoModel(NamedTuple):
     may_translate: bool = True  # false for a simulator that is known not to translate
 
 
-def find_model(environment: Environment, is_asked_for: bool = False) -> CompiledModel | NoModel:
+def find_model(environment: Environment) -> CompiledModel | NoModel:
     """A user's `Sim` is compiled here, and compared with its functions in plain Python.
 
     One that does not compile to float32 lanes, or differs there, is left to the translator.
@@ -52,9 +52,6 @@ def find_model(environment: Environment, is_asked_for: bool = False) -> Compiled
         arguments.pop(name, None)
     if arguments.get("render_mode") in (None, "rgb_array"):  # which draws only when asked to
         arguments.pop("render_mode", None)
-    if not (task.is_default or is_asked_for):
-        cause = "its compiled model is little tested. --engine compiled uses it"
-        return NoModel(cause, may_translate=False)
     if task.is_physics:
         return _physics_model(environment, task, arguments)
     sim = task.load()
