@@ -16,6 +16,7 @@ from neatgym.evolution.selection import ranking
 from neatgym.evolution.state import PopulationState
 from neatgym.evolution.strategies.adaptive import Adaptive
 from neatgym.evolution.strategies.classic import Classic
+from neatgym.evolution.strategies.feedback import Feedback
 from neatgym.network.genes import Genes
 from neatgym.network.networks import Networks
 from neatgym.storage.archive import read_archive, write_archive
@@ -29,6 +30,7 @@ from neatgym.storage.population_file import (
 
 MAX_INPUTS = 100_000  # and outputs
 _MAX_PATIENCE = 100
+_MAX_CREDIT = 1e100
 
 
 def _genome(genes: Genes, config: Config) -> Genome:
@@ -181,6 +183,14 @@ class Population:
             strategy = replace(self.adaptive, size=whole_number("size", size, 4, MAX_POPULATION))
             self._start(self._state._replace(strategy=strategy))
 
+    def remind(self, genome: Genome, fitness: float) -> None:
+        """For the trainer: an adaptive search that has missed this genome takes it up again."""
+        if (
+            self.adaptive
+            and (strategy := self.adaptive.reminded_of(genome, fitness)) is not self.adaptive
+        ):
+            self._start(self._state._replace(strategy=strategy))
+
     def tell(
         self,
         fitness: ArrayLike,
@@ -191,6 +201,7 @@ class Population:
         patience: float = 1.0,
         noisy: bool = False,
         inputs: ArrayLike | None = None,
+        credit: ArrayLike | None = None,
     ) -> None:
         """Score the current generation, and breed the next.
 
@@ -210,6 +221,9 @@ class Population:
                 finds weights sooner if it knows how inputs move together. With `network.recurrent`,
                 these are the steps of one sequence, or (sequences, steps, n_inputs) with NaN after
                 the end of each.
+            credit: (size, n_inputs), for one-hot inputs: how much better than the others each
+                genome did when that input was on. The adaptive strategy then moves only the
+                weights of those inputs.
 
         Raises:
             InputError: If an argument has another shape, or is out of range.
@@ -227,14 +241,18 @@ class Population:
             raise InputError(f"patience must be from 1 to {_MAX_PATIENCE}, not {patience!r}.")
         samples = None if inputs is None else self._checked_inputs(inputs)
         behaviours = None if behaviour is None else self._checked_behaviours(behaviour)
+        credits = None if credit is None else self._checked_credit(credit)
 
         rng = _generation_rng(state.seed, generation)
         order, rank = ranking(scores, stages, rng)
+        feedback = Feedback(
+            scores, order, rank, behaviours, credits, samples, cost, patience, noisy
+        )
         strategy = state.strategy
         if isinstance(strategy, Adaptive):
-            strategy = strategy.after(scores, rank, cost, patience, noisy, samples, behaviours, rng)
+            strategy = strategy.after(feedback, rng)
         else:
-            strategy = strategy.after(scores, order, rank, behaviours, generation, rng)
+            strategy = strategy.after(feedback, generation, rng)
 
         winner = order[0]
         if state.best is None or scores[winner] > state.best_fitness:
@@ -269,6 +287,13 @@ class Population:
                 "with a row for each genome in ask() order. A race's stages go in as stage=."
             )
         return behaviours
+
+    def _checked_credit(self, credit: ArrayLike) -> np.ndarray:
+        credits = np.asarray(credit, np.float64)
+        shape = len(self), self.genes.n_inputs
+        if credits.shape != shape or not (np.abs(credits) < _MAX_CREDIT).all():
+            raise InputError(f"tell() takes credit as finite numbers of shape {shape}.")
+        return credits
 
     def to_document(self) -> Document:
         """The whole state, for storing inside a larger archive such as a checkpoint.

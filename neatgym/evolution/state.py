@@ -86,6 +86,7 @@ class PopulationState(NamedTuple):
                 next_id=header.next_id,
                 allowance=header.allowance,
                 leads=header.leads,
+                mean_level=header.mean_level,
             )
         else:
             species = _species_from_stored(stored.species)
@@ -116,6 +117,7 @@ def _adaptive_to_stored(adaptive: Adaptive) -> StoredAdaptive:
         next_id=adaptive.next_id,
         allowance=adaptive.allowance,
         leads=adaptive.leads,
+        mean_level=adaptive.mean_level,
         exploration=ExplorationHeader(**vars(adaptive.exploration)),
     )
     arrays = []

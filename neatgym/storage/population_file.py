@@ -85,6 +85,7 @@ class ExplorationHeader(Schema):
     record: _Level = 0.0
     record_generation: _Count = 0
     peak: _Level = 0.0
+    usual_cost: float = 0.0
     credit: float = 0.0
     is_due: bool = False
     is_on: bool = False
@@ -98,6 +99,7 @@ class AdaptiveHeader(Schema):
     next_id: _Count
     allowance: float
     leads: tuple[_Level, ...]
+    mean_level: _Level = 0.0
     exploration: ExplorationHeader = ExplorationHeader()
 
 

@@ -4,6 +4,7 @@ import math
 import numbers
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -118,20 +119,20 @@ class Meter:
         meter.on_progress = self.on_progress
         return meter
 
-    def options(
-        self, max_steps: int = UNLIMITED, behaviour: Behaviour | None = None
-    ) -> RolloutOptions:
-        return RolloutOptions(
-            max_steps, deadline=self._deadline, on_progress=self.on_progress, behaviour=behaviour
-        )
+    def options(self, max_steps: int = UNLIMITED) -> RolloutOptions:
+        return RolloutOptions(max_steps, deadline=self._deadline, on_progress=self.on_progress)
 
-    def rollout_on(self, engine: Engine, behaviour: Behaviour | None = None) -> Rollout:
+    def rollout_on(
+        self, engine: Engine, behaviour: Behaviour | None = None, visits: bool = False
+    ) -> Rollout:
+        """The last two arguments are as in `RolloutOptions`."""
+
         def rollout(networks: Networks, seeds: np.ndarray, max_steps: int = UNLIMITED) -> Episodes:
             agents = Agents(self._preprocessor, networks)
+            options = replace(self.options(max_steps), behaviour=behaviour, visits=visits)
             worst = min(max_steps, self._engines.limit.steps)
             if len(networks) * seeds.shape[-1] * worst > self.steps_left:
-                return self._rollout_in_parts(engine, agents, seeds, max_steps, behaviour)
-            options = self.options(max_steps, behaviour)
+                return self._rollout_in_parts(engine, agents, seeds, options)
             return self.count(self._engines.rollout(engine, agents, seeds, options))
 
         return rollout
@@ -160,12 +161,7 @@ class Meter:
         return episodes
 
     def _rollout_in_parts(
-        self,
-        engine: Engine,
-        agents: Agents,
-        seeds: np.ndarray,
-        max_steps: int,
-        behaviour: Behaviour | None,
+        self, engine: Engine, agents: Agents, seeds: np.ndarray, whole: RolloutOptions
     ) -> Episodes:
         """Seed by seed, as many episodes at a time as should fit. Only a lone one may overrun."""
         grid = seed_grid(seeds, len(agents.networks))
@@ -173,14 +169,14 @@ class Meter:
         while not episodes.complete:
             if self.steps_left <= 0:
                 raise BudgetEnded("steps", episodes)
-            worst = min(max_steps, self._engines.limit.steps)
+            worst = min(whole.max_steps, self._engines.limit.steps)
             expected = min(worst, 2 * self.longest or worst)
             rows, columns = _next_part(episodes, max(1, int(self.steps_left // expected)))
             cells = np.ix_(rows, columns)
             count = len(rows) * len(columns)
             cut = int((self.steps_left + self._tolerance) // count)
             is_cut = count > 1 and cut < worst
-            options = self.options(cut if is_cut else max_steps, behaviour)
+            options = replace(whole, max_steps=cut) if is_cut else whole
             part = self._engines.rollout(engine, agents.take(rows), grid[cells], options)
             timed_out = not part.complete
             self.longest = max(self.longest, int(part.lengths.max()))

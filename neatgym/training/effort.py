@@ -22,6 +22,7 @@ _SAMPLES_SHARE = 0.45  # of the growth, as a power; episodes get the rest
 _MOST_SAMPLES = 200
 _NOVELTY_SAMPLES = 40
 _MOST_EPISODES = 256
+_MOST_NUMBERS = 50_000_000  # episodes times inputs, which bounds what a rollout may report
 _FEWEST_STEPS = 12  # for each genome, since a very short episode says little
 _LANE_GENERATIONS = 25  # it takes this many to fill one more vector lane
 
@@ -53,7 +54,8 @@ def effort_for(population: Population, lanes: int, episode_steps: float, is_nois
     episodes = growth * first / samples * min(1 + population.generation / _LANE_GENERATIONS, lanes)
     if 0 < episode_steps < _FEWEST_STEPS:
         episodes *= _FEWEST_STEPS / episode_steps
-    count = round(min(episodes, _MOST_EPISODES))
+    most = min(_MOST_EPISODES, max(_MOST_NUMBERS // (size * active.mean_genome.n_inputs), 1))
+    count = round(min(episodes, most))
     return Effort(size, lanes * round(count / lanes) if 2 * count > lanes else count)
 
 

@@ -61,8 +61,10 @@ class RaceResult(NamedTuple):
     first_means: np.ndarray  # plain mean returns in the stage that all played
     leaders: Leaders
     steps: int
-    behaviours: np.ndarray | None  # (size, k), if the rollout gave any
-    patience: float = 1.0  # for `Population.tell`
+    # For `Population.tell`
+    behaviours: np.ndarray | None = None
+    patience: float = 1.0
+    credit: np.ndarray | None = None
 
 
 class RaceUnfinished(BudgetEnded):

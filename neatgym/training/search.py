@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from neatgym.compiler.lanes import CompiledCodeError
 from neatgym.evolution.strategies.moments import padded
@@ -14,7 +15,7 @@ from neatgym.rollout.engine import SAMPLE_STEPS, Behaviour, RolloutOptions, last
 from neatgym.rollout.engines import Engines
 from neatgym.storage.metrics import Stats
 from neatgym.training import last_round
-from neatgym.training.budget import BudgetEnded, Meter, Rollout, share_used
+from neatgym.training.budget import BudgetEnded, Meter, share_used
 from neatgym.training.champion import (
     Champion,
     Contender,
@@ -38,6 +39,8 @@ from neatgym.training.trial import run_trial
 
 Callback = Callable[[Stats], bool | None]
 OBSERVED_EPISODES = 3  # for the typical inputs
+_REMINDER_AGE = 30  # generations in which the search may catch up with a lucky champion
+_SMALL_TABLE = 32  # observations; an episode meets so many of these that credit adds nothing
 _SAMPLING_SHARE = 0.1  # of a budget in seconds, at most, for estimating the input scaling
 
 
@@ -135,7 +138,7 @@ class Search:
         rollout = meter.rollout_on(engines.search)
         judge = Judge(engines, state, self._seeds, meter)
         try:
-            race = self._race(meter.rollout_on(engines.search, self._wanted_behaviour()))
+            race = self._race(meter)
             inputs = self._typical_inputs(meter, race.state.seeds_used)
             progress = replace(before, race=race.state)
             validator = Validator(rollout, self._seeds)
@@ -166,7 +169,12 @@ class Search:
                 patience=race.patience,
                 noisy=not before.deterministic,
                 inputs=inputs,
+                credit=race.credit,
             )
+            champion = progress.validation.champion
+            assert champion is not None
+            if population.generation - champion.generation == _REMINDER_AGE and not self._fitness:
+                population.remind(champion.genome, champion.score - champion.bias)
             self._charge(judge.spent())
             state.progress = progress
             state.limit = engines.limit
@@ -185,11 +193,25 @@ class Search:
             (self._behaviour or last_observation) if adaptive.uses_behaviours or is_trial else None
         )
 
-    def _race(self, rollout: Rollout) -> RaceResult:
+    def _learns_table(self) -> bool:
+        """Whether the weights are a table, of which each episode tests another small part."""
+        state = self._state
+        return (
+            isinstance(state.preprocessor.observation_space, Discrete)
+            and state.preprocessor.n_inputs > _SMALL_TABLE
+            and state.config.is_adaptive
+            and not (state.config.network.recurrent or state.progress.deterministic)
+            and self._fitness is None
+        )
+
+    def _race(self, meter: Meter) -> RaceResult:
         state = self._state
         progress = state.progress
         population = state.population
-        if population.adaptive:
+        adaptive = population.adaptive
+        visits = bool(adaptive and not adaptive.exploration.is_on and self._learns_table())
+        rollout = meter.rollout_on(self._engines.search, self._wanted_behaviour(), visits)
+        if adaptive:
             lanes = self._engines.search.lanes
             steps = progress.race.leader_steps
             effort = effort_for(population, lanes, steps, not progress.deterministic)
@@ -221,7 +243,7 @@ class Search:
         """What a few of the generation's samples see, if the strategy is about to use that."""
         state = self._state
         adaptive = state.population.adaptive
-        if adaptive is None or not adaptive.uses_inputs:
+        if adaptive is None or not adaptive.uses_inputs or self._learns_table():
             return None
         rows = np.arange(adaptive.n_means, adaptive.size, 2)[:OBSERVED_EPISODES]
         networks = state.population.ask().take(rows)

@@ -29,7 +29,7 @@ from neatgym.training.checking import notes_on, repeat_warning
 from neatgym.training.display import Display, open_display
 from neatgym.training.race import Fitness
 from neatgym.training.recorder import Recorder
-from neatgym.training.result import Result
+from neatgym.training.result import Result, is_solved
 from neatgym.training.resume import restore_run
 from neatgym.training.search import Callback, Search
 from neatgym.training.seeds import TEST, EpisodeSeeds
@@ -268,12 +268,10 @@ class Trainer:
                     display.note(engines.search.note)
                 champion = self._test(display)
         assert champion.test is not None
-        # Only the test is sure to come from a plain loop, so a clear failure in it overrules.
-        solved = state.progress.solved.reaches(goal) and not champion.test.ci[1] < goal  # type: ignore[operator]
         return Result(
             champion=champion,
             test=champion.test,
-            solved=solved,
+            solved=is_solved(state.progress.solved, goal, champion.test),
             target=goal,
             stopped_by=stopped_by,
             engine=state.engine,

@@ -86,6 +86,7 @@ def run_trial(
         steps=played.steps,
         behaviours=mean_behaviours(played),
         patience=1.0 if deterministic else patience_for(played.lengths, limit),
+        credit=_credit(played, groups, adaptive.n_means),
     )
 
 
@@ -95,6 +96,20 @@ def _groups(size: int, n_means: int) -> np.ndarray:
     n_groups = max(round(2 * n_pairs / _GROUP), 1)
     pairs = np.maximum(np.arange(size) - n_means, 0) // 2
     return pairs * n_groups // n_pairs
+
+
+def _credit(played: Episodes, groups: np.ndarray, n_means: int) -> np.ndarray | None:
+    """A sample's rank in its group on an episode counts for each observation that it met there."""
+    if played.visits is None:
+        return None
+    returns = np.where(np.isfinite(played.returns), played.returns, -np.inf)
+    ranks = np.zeros(returns.shape, np.float32)
+    for members in np.split(np.arange(len(groups)), np.flatnonzero(np.diff(groups)) + 1):
+        samples = members[members >= n_means]
+        own = returns[samples]
+        wins = (own[:, None] > own).sum(axis=1) - (own[:, None] < own).sum(axis=1)
+        ranks[samples] = wins / np.maximum(wins.clip(0).sum(axis=0), 1)
+    return (ranks[:, None] @ played.visits)[:, 0]
 
 
 def _with_equal_group_means(scores: np.ndarray, groups: np.ndarray, n_means: int) -> np.ndarray:

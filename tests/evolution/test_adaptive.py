@@ -7,6 +7,7 @@ from reference import build, check_invariants, enabled, hidden, random_genome, s
 from neatgym import Config, Genome, InputError, Population, RunError
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
+from neatgym.evolution.strategies.feedback import Feedback
 from neatgym.evolution.strategies.structure import Layout, with_new_nodes, without_idle_genes
 from neatgym.network.genes import NO_REGION
 
@@ -104,7 +105,8 @@ def test_growth_drops_idle_nodes_and_keeps_the_function_and_the_proportions_of_o
     genome = build(1, 1, connections, [2, 3], activation="tanh")
     rng = np.random.default_rng(0)
     before = AdaptiveSpecies.around(0, genome.genes, 0.9)
-    before = before.after(before.distribution.draw(4, rng), np.zeros(4), np.zeros(4), 5, 1, False)
+    ties = Feedback(np.zeros(4), np.arange(4), np.zeros(4), None, None, None, 5, 1, False)
+    before = before.after(before.distribution.draw(4, rng), ties)
     after = before.grown(Config(), InnovationTracker.from_genome(genome.genes), rng)
     grown = Genome(after.mean_genome, ())
     ids = {node.id for node in hidden(grown)}

@@ -27,8 +27,10 @@ from neatgym.evolution.novelty import Archive, perturb
 from neatgym.evolution.strategies.adaptive_species import AdaptiveSpecies
 from neatgym.evolution.strategies.distribution import Draw
 from neatgym.evolution.strategies.exploration import Exploration
+from neatgym.evolution.strategies.feedback import Feedback
 from neatgym.evolution.strategies.moments import kept_inputs
 from neatgym.evolution.strategies.structure import (
+    Layout,
     randomise_nodes,
     with_new_nodes,
     with_region_cleared,
@@ -40,6 +42,11 @@ FIRST_SAMPLES = 12  # for each generation, where `population.size` is "auto"
 # one fits fine detail, and a large one gets out of traps.
 _FIRST_STEP = 0.6
 _ANCESTOR_STEP = 0.2
+# These two are multiplied by the size of the genome's own values.
+_FOUND_STEP = 0.3
+_REMINDER_STEP = 0.1
+_LEFT_BEHIND = 0.5  # of a genome's gain; species that trail it by this much have missed it
+_LEVEL_RATE = 0.2
 _CHALLENGER_STEPS = (0.3, 1.5)
 _CHALLENGER_NODES = 10
 _INHERITED_STALLS = 0.4  # of the leader's, so that later challengers get more genomes and episodes
@@ -52,7 +59,6 @@ _ROOM_FOR_TWO = 4  # genomes: two means and a mirrored pair
 _COMPARISONS = 10  # of the latest generations, between a challenger and the leader
 _CLEAR_LEAD = 2.3  # standard errors
 NOVELTY_SPECIES = -1  # in place of the id of a species
-_LIMIT = 1e100  # of a fitness, so that sums of squares stay finite
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ class Adaptive:
         exploration: Says when to search for novelty, from the genomes in `archive`.
         leads: Of the challenger's mean over the leader's, in the latest generations.
         waiting: A challenger that ran out of allowance before it stalled.
+        mean_level: A moving average of the fitness of the better species' mean.
     """
 
     config: Config
@@ -82,6 +89,7 @@ class Adaptive:
     allowance: float = 0.0
     leads: tuple[float, ...] = ()
     waiting: AdaptiveSpecies | None = None
+    mean_level: float = 0.0
 
     @classmethod
     def first(
@@ -164,38 +172,26 @@ class Adaptive:
         ids[0] = self.species[0].id
         return ids
 
-    def after(
-        self,
-        fitness: np.ndarray,
-        rank: np.ndarray,
-        cost: float,
-        patience: float,
-        noisy: bool,
-        inputs: np.ndarray | None,
-        behaviours: np.ndarray | None,
-        rng: np.random.Generator,
-    ) -> Self:
-        """The next generation, once this one has been scored at this cost.
-
-        The other arguments are as in `Population.tell`.
-        """
-        archive = self.archive
+    def after(self, feedback: Feedback, rng: np.random.Generator) -> Self:
+        """The next generation."""
+        archive = self._archive_after(feedback)
+        feedback = feedback.bounded()
         if self.exploration.is_on:
-            archive = archive.after_breeding(self._parents)
-        if self.uses_behaviours and behaviours is not None:
-            archive = archive.with_generation(self.genes, fitness, behaviours)
-        fitness = np.where(np.isfinite(fitness), np.clip(fitness, -_LIMIT, _LIMIT), -_LIMIT)
-        if self.exploration.is_on:
-            return self._after_novelty(fitness, cost, archive, rng)
-        exploration = self.exploration.after_ordinary(fitness, cost, noisy)
-        if self.uses_behaviours and behaviours is not None and len(archive):
+            return self._after_novelty(feedback, archive, rng)
+        exploration = self.exploration.after_ordinary(
+            feedback.fitness, feedback.cost, feedback.noisy
+        )
+        if self.uses_behaviours and feedback.behaviours is not None and len(archive):
             exploration = replace(exploration, is_on=True)
-        own = fitness[self.n_means :]
-        active = self.active.after(self._draw, rank[self.n_means :], own, cost, patience, noisy)
-        inputs = self.inputs if inputs is None else kept_inputs(self.inputs, inputs)
-        if self.active.is_due_for_whitening:
+        active = self.active.after(self._draw, feedback.of_samples(self.n_means))
+        inputs = self.inputs
+        if feedback.inputs is not None:
+            inputs = kept_inputs(inputs, feedback.inputs)
+        if self.active.is_due_for_whitening and feedback.credit is None:
             active = active.whitened(inputs)
         species = *self.species[:-1], active
+        best_mean = float(feedback.fitness[: self.n_means].max())
+        rate = max(1 / exploration.generation, _LEVEL_RATE)
         state = replace(
             self,
             species=species,
@@ -203,51 +199,77 @@ class Adaptive:
             inputs=inputs,
             archive=archive,
             exploration=exploration,
+            mean_level=self.mean_level + rate * (best_mean - self.mean_level),
         )
         if len(species) == 1:
-            return state._after_leader(patience, noisy, rng)
-        leads = (*self.leads, float(fitness[1] - fitness[0]))[-_COMPARISONS:]
-        state = replace(state, leads=leads, allowance=self.allowance - cost)
-        return state._after_challenger(patience, rng)
+            return state._after_leader(feedback, rng)
+        leads = (*self.leads, float(feedback.fitness[1] - feedback.fitness[0]))[-_COMPARISONS:]
+        state = replace(state, leads=leads, allowance=self.allowance - feedback.cost)
+        return state._after_challenger(feedback, rng)
+
+    def _archive_after(self, feedback: Feedback) -> Archive:
+        archive = self.archive
+        if self.exploration.is_on:
+            archive = archive.after_breeding(self._parents)
+        if feedback.behaviours is None or not self.uses_behaviours:
+            return archive
+        return archive.with_generation(self.genes, feedback.fitness, feedback.behaviours)
 
     def _after_novelty(
-        self, fitness: np.ndarray, cost: float, archive: Archive, rng: np.random.Generator
+        self, feedback: Feedback, archive: Archive, rng: np.random.Generator
     ) -> Self:
-        best = int(fitness.argmax())
-        exploration = self.exploration.after_novelty(float(fitness[best]), cost)
+        best = int(feedback.fitness.argmax())
+        fitness = float(feedback.fitness[best])
+        exploration = self.exploration.after_novelty(fitness, feedback.cost)
         state = replace(self, archive=archive, exploration=exploration, entropy=_entropy(rng))
-        if not best or fitness[best] <= self.exploration.peak or self.size < _ROOM_FOR_TWO:
+        if not best or fitness <= self.exploration.peak:
             return state
-        found = AdaptiveSpecies.around(self.next_id, self.genes.one(best), _ANCESTOR_STEP)
+        return state._challenged_by(self.genes.one(best), _FOUND_STEP)
+
+    def reminded_of(self, genome: Genome, fitness: float) -> Self:
+        """With a challenger around an earlier genome, if no species has come near its fitness."""
+        gain = fitness - self.exploration.first_level
+        if not 0 < _LEFT_BEHIND * gain < fitness - self.mean_level:
+            return self
+        return self._challenged_by(genome.genes_under(self.config), _REMINDER_STEP)
+
+    def _challenged_by(self, genes: Genes, step: float) -> Self:
+        if self.size < _ROOM_FOR_TWO:
+            return self
+        found = AdaptiveSpecies.around(self.next_id, genes, step * Layout(genes).size())
         return replace(
-            state,
+            self,
             species=(self.species[0], found.whitened(self.inputs)),
             next_id=self.next_id + 1,
-            allowance=max(self.allowance, 0) + _COMPARISONS * cost,
+            allowance=max(self.allowance, 0) + _COMPARISONS * self.exploration.usual_cost,
             leads=(),
             waiting=None,
         )
 
-    def _after_leader(self, patience: float, noisy: bool, rng: np.random.Generator) -> Self:
+    def _after_leader(self, feedback: Feedback, rng: np.random.Generator) -> Self:
         (leader,) = self.species
-        if not leader.has_stalled(patience):
+        if not leader.has_stalled(feedback.patience):
             return self
+        if feedback.credit is not None:  # a weight for each observation and action can do anything
+            return replace(self, species=(leader.after_stall(),))
         is_challenged = self.next_id == 1 or not leader.has_improved()
-        shrinking = max(_SHARE_DECAY**leader.stalls, _LEAST_SHARE) if noisy else 1
+        shrinking = max(_SHARE_DECAY**leader.stalls, _LEAST_SHARE) if feedback.noisy else 1
         share = is_challenged * _SHARE * shrinking
         grown = self._grown(leader, rng)
         self.tracker.forget_extinct(grown.mean_genome)
         allowance = self.allowance + share * max(len(self._modules), 1) * leader.cost
         return replace(self, species=(grown,), allowance=allowance)._with_challenger(rng)
 
-    def _after_challenger(self, patience: float, rng: np.random.Generator) -> Self:
+    def _after_challenger(self, feedback: Feedback, rng: np.random.Generator) -> Self:
         leader, challenger = self.species
         if _is_clear_lead(self.leads):
             return replace(self, species=(challenger,), allowance=0.0, leads=())
-        if not challenger.has_stalled(patience):
+        if not challenger.has_stalled(feedback.patience):
             if self.allowance < 0 and sum(self.leads) <= 0:
                 return replace(self, species=(leader,), leads=(), waiting=challenger)
             return self
+        if feedback.credit is not None:
+            return replace(self, species=(leader,), leads=())
         is_near = -np.mean(self.leads) < _NEAR * leader.gain_at_stall()
         if is_near and challenger.stalls < leader.stalls:
             return replace(self, species=(leader, self._grown(challenger, rng)))

@@ -10,6 +10,7 @@ import numpy as np
 from neatgym.config import Config
 from neatgym.evolution.innovations import InnovationTracker
 from neatgym.evolution.strategies.distribution import Distribution, Draw
+from neatgym.evolution.strategies.feedback import Feedback
 from neatgym.evolution.strategies.moments import SourceMoments
 from neatgym.evolution.strategies.structure import (
     Layout,
@@ -108,24 +109,28 @@ class AdaptiveSpecies:
     def after(
         self,
         draw: Draw,
-        rank: np.ndarray,
-        fitness: np.ndarray,
-        cost: float,
-        patience: float,
-        noisy: bool,
+        feedback: Feedback,
     ) -> Self:
-        """After the samples of `draw` got these ranks, and this fitness."""
-        level = float(np.sort(fitness)[len(fitness) // 2 :].mean())
-        distribution = self.distribution.updated(draw, rank, self._decay(noisy))
+        """After the samples of `draw` got this feedback."""
+        level = float(np.sort(feedback.fitness)[len(feedback.fitness) // 2 :].mean())
+        if feedback.credit is None:
+            distribution = self.distribution.updated(
+                draw, feedback.rank, self._decay(feedback.noisy)
+            )
+        else:
+            sources = self.layout.sources
+            reads_input = (sources >= 0) & (sources < feedback.credit.shape[1])
+            credit = feedback.credit[:, sources * reads_input] * reads_input
+            distribution = self.distribution.credited(draw, credit)
         rate = max(1 / (1 + self.age / _AVERAGE_AGE), _AVERAGE_RATE)
         return replace(
             self,
             distribution=distribution,
             average=self.average + rate * (distribution.mean - self.average),
             age=self.age + 1,
-            levels=(*self.levels, level)[-2 * self._half_window(patience) :],
+            levels=(*self.levels, level)[-2 * self._half_window(feedback.patience) :],
             first_level=level if self.first_level is None else self.first_level,
-            cost=self.cost + cost,
+            cost=self.cost + feedback.cost,
         )
 
     def _decay(self, noisy: bool) -> np.ndarray:
@@ -167,6 +172,9 @@ class AdaptiveSpecies:
         """From its first generation to where it stalled last."""
         return abs((self.stall_level or 0.0) - (self.first_level or 0.0))
 
+    def after_stall(self) -> Self:
+        return replace(self, stalls=self.stalls + 1, levels=(), stall_level=self._level(), cost=0.0)
+
     def grown(self, config: Config, tracker: InnovationTracker, rng: np.random.Generator) -> Self:
         """After a stall: idle genes go, and the number of hidden nodes doubles."""
         old = self.distribution
@@ -180,21 +188,17 @@ class AdaptiveSpecies:
         found = np.searchsorted(self.layout.keys, layout.keys, sorter=by_key)
         places = by_key[np.minimum(found, len(by_key) - 1)]
         is_old = self.layout.keys[places] == layout.keys
-        size = max(1.0, math.sqrt(np.mean((old.mean / self.layout.scales) ** 2)))
+        size = self.layout.size(old.mean)
         new_steps = np.where(mean == 0, _NEW_OUTPUT_STEP * size, _NEW_INPUT_STEP)
         old_steps = np.maximum(
             _STALL_STEP * old.deviations[places] / layout.scales, _OLD_VALUE_STEP
         )
         deviations = np.where(is_old, old_steps, new_steps) * layout.scales
         return replace(
-            self,
+            self.after_stall(),
             layout=layout,
             distribution=old.remapped(np.where(is_old, places, -1), mean, deviations),
             average=mean,
-            stalls=self.stalls + 1,
-            levels=(),
-            stall_level=self._level(),
-            cost=0.0,
         )
 
 

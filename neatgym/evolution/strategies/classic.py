@@ -16,6 +16,7 @@ from neatgym.evolution.operators.pooling import NO_POOLS, Pools
 from neatgym.evolution.selection import ranking, select
 from neatgym.evolution.species import Species
 from neatgym.evolution.strategies.exploration import is_tied
+from neatgym.evolution.strategies.feedback import Feedback
 from neatgym.network.genes import Genes
 
 DEFAULT_SIZE = 150
@@ -64,19 +65,9 @@ class Classic:
     def species_ids(self) -> np.ndarray:
         return self.species.table["id"][self.species.member_of]
 
-    def after(
-        self,
-        fitness: np.ndarray,
-        order: np.ndarray,
-        rank: np.ndarray,
-        behaviours: np.ndarray | None,
-        generation: int,
-        rng: np.random.Generator,
-    ) -> Self:
-        """The next generation. `order` and `rank` are as `ranking` gives them.
-
-        After a stall, a genome has the better of its ranks by fitness and by novelty.
-        """
+    def after(self, feedback: Feedback, generation: int, rng: np.random.Generator) -> Self:
+        """The next generation. After a stall, a genome ranks by its fitness or by its novelty."""
+        fitness, order, rank, behaviours, *_ = feedback
         config = self.config
         archive = self.archive
         has_stalled = self.species.table["stagnation"].min() >= _STALL

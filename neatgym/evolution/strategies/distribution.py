@@ -27,6 +27,8 @@ _RANK_MU_SPEED = 1.5
 _MOST_SHAPE_RATE = 0.9
 _NEGATIVE_SHARE = 0.5  # the weight of the worst samples, beside 1 for the best
 _FLAT_GROWTH = 1.3  # of the step, after a generation in which all samples tied
+_CREDIT_RATE = 0.5
+_CREDIT_REACH = 5.0  # standard deviations from 0; further out, samples would stop differing
 
 
 class Draw(NamedTuple):
@@ -112,6 +114,17 @@ class Distribution:
         step = min(max(step * size, _MIN_STEP), _MAX_STEP)
         mean = mean.clip(-_MAX_VALUE, _MAX_VALUE)
         return type(self)(mean, step, factor / size, path, self.whitening)
+
+    def credited(self, draw: Draw, credit: np.ndarray) -> Self:
+        """With each gene moved towards the samples that `credit` (count, n_genes) praises for it.
+
+        The step and the shape stay. A gene that earned no credit does not move, where `updated`
+        would move it at random with all the others.
+        """
+        offsets = self.samples(draw, len(credit)) - self.mean
+        move = (credit * offsets).sum(axis=0) / np.linalg.norm(credit, axis=0).clip(1)
+        reach = np.maximum(_CREDIT_REACH * self.deviations, np.abs(self.mean))
+        return replace(self, mean=(self.mean + _CREDIT_RATE * move).clip(-reach, reach))
 
     def remapped(self, old_places: np.ndarray, mean: np.ndarray, deviations: np.ndarray) -> Self:
         """For other genes. Those with an old place, and not -1, keep their correlations."""

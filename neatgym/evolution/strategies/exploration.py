@@ -18,6 +18,7 @@ _GRACE = 6  # generations without a gain, before any is spent on novelty
 _RAMP = 12  # it takes at least this many more to reach the full share
 _WORTHWHILE_GAIN = 0.01  # of all gains so far
 _SMOOTHING = 0.2  # the weight of the latest level under noise
+_LEAST_COST = 0.5  # of an ordinary generation, since one of short episodes still takes time
 _STRETCH = 4  # a stretch waits until it can cost as much as this many ordinary generations
 
 
@@ -35,6 +36,7 @@ class Exploration:
         level: The latest best fitness or, under noise, a moving average of the better half's.
         record: The level at the last gain that was worthwhile, which was in `record_generation`.
         peak: The highest fitness of any genome.
+        usual_cost: Of the latest generation.
         credit: The cost that novelty has earned and not spent.
         is_due: Whether the credit is enough for a stretch.
         is_on: Whether the present generation searches for novelty.
@@ -46,6 +48,7 @@ class Exploration:
     record: float = 0.0
     record_generation: int = 0
     peak: float = 0.0
+    usual_cost: float = 0.0
     credit: float = 0.0
     is_due: bool = False
     is_on: bool = False
@@ -64,7 +67,9 @@ class Exploration:
         record_generation = self.generation if has_gained else self.record_generation
         waited = (self.generation - record_generation - _GRACE) / max(record_generation, _RAMP)
         share = min(max(waited, 0.0), 1.0) * (_NOISY_SHARE if noisy else _STEADY_SHARE)
-        if is_tied(fitness) and not has_gained:
+        # Rewards that are known to come now and then call for more episodes, not for novelty.
+        is_rare = noisy and self.peak > ordered[len(ordered) // 2]
+        if is_tied(fitness) and not (has_gained or is_rare):
             share = max(share, _TIED_SHARE)
         credit = min(self.credit + share * cost, 2 * _STRETCH * max(share, 1) * cost)
         return replace(
@@ -74,11 +79,12 @@ class Exploration:
             record=level if has_gained else self.record,
             record_generation=record_generation,
             peak=max(self.peak, best),
+            usual_cost=cost,
             credit=credit,
             is_due=credit > _STRETCH * max(share, 1) * cost,
         )
 
     def after_novelty(self, best: float, cost: float) -> Self:
-        credit = self.credit - cost
+        credit = self.credit - max(cost, _LEAST_COST * self.usual_cost)
         peak = max(self.peak, best)
         return replace(self, peak=peak, credit=credit, is_due=False, is_on=credit > 0)

@@ -1,5 +1,7 @@
 """A species' genome as a vector of values, and the changes of structure that the search makes."""
 
+import math
+
 import numpy as np
 
 from neatgym.config import Activation, Config
@@ -58,6 +60,11 @@ class Layout:
         genes = self._genes
         biases = genes.nodes["bias"][genes.n_inputs :]
         return np.append(genes.connections["weight"], biases)[self._order]
+
+    def size(self, values: np.ndarray | None = None) -> float:
+        """The root mean square of the values in units of `scales`, but at least 1."""
+        scaled = (self.values() if values is None else values) / self.scales
+        return max(1.0, math.sqrt(np.mean(scaled**2)))
 
     def genomes(self, values: np.ndarray) -> Genes:
         """A genome of this structure for each row of `values`."""

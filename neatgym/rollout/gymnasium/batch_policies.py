@@ -54,6 +54,10 @@ class BatchPolicy:
         """The actions that the next decision may take in a slot, as bool (n_outputs,)."""
         raise NotImplementedError
 
+    def inputs(self) -> np.ndarray:
+        """The flat observations (slots, n_inputs) of the latest decision."""
+        raise NotImplementedError
+
     def decide(self) -> Sequence[Action]:
         """An action for every slot."""
         raise NotImplementedError
@@ -93,6 +97,9 @@ class NetworkPolicy(BatchPolicy):
 
     def set_mask(self, slot: int, flags: np.ndarray) -> None:
         self._masks[slot] = flags
+
+    def inputs(self) -> np.ndarray:
+        return self._inputs
 
     def decide(self) -> Sequence[Action]:
         act(*self._arguments)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from neatgym.environment.observations import Observation, ObservationEncoder
-from neatgym.errors import InputError
-from neatgym.rollout.engine import Behaviour, describe, last_observation
+from neatgym.rollout.engine import Behaviour, describe, last_observation, require_same_width
 
 
 class Behaviours:
@@ -25,11 +24,7 @@ class Behaviours:
             numbers = describe(self._behaviour, observation, info)
         if self.rows is None:
             self.rows = np.zeros((self._count, len(numbers)), np.float32)
-        if len(numbers) != self.rows.shape[1]:
-            raise InputError(
-                "The behaviour function must return as many numbers for every episode, "
-                f"but it gave {self.rows.shape[1]} and then {len(numbers)}."
-            )
+        require_same_width(self.rows.shape[1], len(numbers))
         self.rows[job] = numbers
 
     def _flattened(self, observation: Observation) -> np.ndarray:

@@ -151,13 +151,14 @@ class GymnasiumEngine(RealEngine):
                 max_seconds=options.max_seconds,
                 traced=traces is not None,
                 behaviour=options.behaviour,
+                visits=options.visits,
             )
             return functools.partial(EnvRunner.play, jobs=jobs, habits=habits)
 
         def store(chosen: range, played: Played) -> None:
             nonlocal episodes
             cells = np.divmod(np.arange(chosen.start, chosen.stop), grid.shape[1])
-            part = Episodes(played.returns, played.lengths, played.behaviours)
+            part = Episodes(played.returns, played.lengths, played.behaviours, played.visits)
             episodes = episodes.filled(cells, part)
             traces_by_job[chosen.start] = played.traces
 

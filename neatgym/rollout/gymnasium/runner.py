@@ -36,6 +36,7 @@ class Jobs(NamedTuple):
     traced: bool = False  # check and record every step, which is several times slower
     watch: Watcher | None = None  # for traced episodes
     behaviour: Behaviour | None = None
+    visits: bool = False
 
 
 class Played(NamedTuple):
@@ -45,6 +46,7 @@ class Played(NamedTuple):
     lengths: np.ndarray
     traces: list[Trace]
     behaviours: np.ndarray | None = None
+    visits: np.ndarray | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -102,7 +104,9 @@ class EnvRunner:
     def _play(self, jobs: Jobs, habits: Habits, batch: int) -> Played:
         count = len(jobs.seeds)
         traces = [Trace() for _ in range(count)] if jobs.traced else []
-        played = Played(np.zeros(count), np.zeros(count, np.int64), traces)
+        visits = np.zeros((count, self._encoder.size), bool) if jobs.visits else None
+        slot_visits = np.zeros((batch if jobs.visits else 0, self._encoder.size), bool)
+        played = Played(np.zeros(count), np.zeros(count, np.int64), traces, visits=visits)
         policy = jobs.policy
         limit = jobs.max_steps
         timed = math.isfinite(jobs.max_seconds)
@@ -146,6 +150,9 @@ class EnvRunner:
             played.lengths[ended.job] = ended.length
             if mask_format is not None and ended.masks.has_found_one:
                 self.has_seen_masks = True
+            if visits is not None:
+                visits[ended.job] = slot_visits[ended.index]
+                slot_visits[ended.index] = False
             if behaviours is not None:
                 slot = None  # so that an error of the function is not blamed on the episode
                 behaviours.record(ended.job, observation, info)
@@ -163,6 +170,8 @@ class EnvRunner:
                 except NonFiniteInputs as found:
                     self._refuse_non_finite(slots, found.inputs)
                     actions = found.actions
+                if visits is not None:
+                    np.logical_or(slot_visits, policy.inputs(), out=slot_visits)
                 for slot, action in zip(slots, actions):
                     if slot is None:
                         continue

@@ -122,6 +122,7 @@ class VectorEngine(RealEngine):
         behaviours = None
         if options.behaviour is not None:
             behaviours = Behaviours(options.behaviour, policy.encoder or self._encoder, count)
+        visits = np.zeros((count, self._encoder.size), bool) if options.visits else None
         with self._naming(seeds):
             observations, infos = self._reset(seeds)
         if masks is not None:
@@ -135,6 +136,8 @@ class VectorEngine(RealEngine):
                     for slot, flags in enumerate(masks.flags(alive, is_first=not step)):
                         policy.set_mask(slot, flags)
             actions = self._decide(policy, observations, counts, method)
+            if visits is not None:
+                visits |= (policy.inputs() != 0)[:count] & alive[:count, None]
             if traces:
                 flat = self._encoder.flatten_exactly(observations)[0].copy()
                 self._refuse_non_finite(flat[counts], method)
@@ -160,7 +163,8 @@ class VectorEngine(RealEngine):
                 if masks is not None:
                     masks.take(infos, ended)
         lengths[alive] = options.max_steps
-        return Episodes(returns[:count], lengths[:count], behaviours.rows if behaviours else None)
+        rows = behaviours.rows if behaviours else None
+        return Episodes(returns[:count], lengths[:count], rows, visits)
 
     def _decide(
         self, policy: BatchPolicy, observations: Observation, counts: np.ndarray, method: str
