@@ -9,7 +9,6 @@ minutes on 2 cores.
 from benchmarks import (
     engine,
     evolution,
-    general,
     holds,
     locomotion,
     memory,
@@ -24,9 +23,7 @@ from support.paths import in_temporary_folder
 
 from neatgym.rollout.gymnasium.pools import core_count
 
-PARTS = by_name(
-    search, rates, sizes, evolution, predict, solve, holds, engine, general, locomotion, memory
-)
+PARTS = by_name(search, rates, sizes, evolution, predict, solve, holds, engine, locomotion, memory)
 SEEDS = 10
 
 
@@ -37,7 +34,7 @@ def main() -> None:
         "--seeds",
         type=int,
         default=SEEDS,
-        help="for search, rates, solve, holds, general and locomotion",
+        help="for search, rates, solve, holds and locomotion",
     )
     parser.add_argument(
         "--rows", nargs="+", choices=search.ROWS, default=list(search.ROWS), help="for search"

@@ -1,4 +1,4 @@
-"""Runs one of the experiments behind docs/regions.md and docs/search.md.
+"""Runs one of the experiments behind docs/regions.md, search.md and memory.md.
 
     python scripts/experiments.py NAME [--seeds N] [--first-seed N] [--strategy NAME] [--out FOLDER]
 
@@ -7,12 +7,12 @@ Each is a file in studies/. It prints a Markdown table, and most draw a figure.
 
 from pathlib import Path
 
-from studies import paper, pendulums, retina, unmatched, walker
+from studies import maze, memory, paper, pendulums, retina, unmatched, walker
 from support.parts import by_name, new_parser
 from support.paths import IMAGES
 from support.strategies import STRATEGIES
 
-PARTS = by_name(retina, pendulums, walker, paper, unmatched)
+PARTS = by_name(retina, pendulums, walker, paper, unmatched, memory, maze)
 
 
 def main() -> None:

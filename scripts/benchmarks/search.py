@@ -78,8 +78,8 @@ def print_scores(task: Budgeted, seeds: range, scale: float) -> None:
         scores = list(pool.map(task.score, seeds))
     print_result(
         f"{task.env_id}, {task.engine}, {compact(task.steps)} steps",
-        f"median {np.median(scores):.1f}, worst {min(scores):.1f} on {task.episodes:,} episodes; "
-        f"by seed {' '.join(f'{score:.1f}' for score in scores)}",
+        f"median {np.median(scores):.4g}, worst {min(scores):.4g} on {task.episodes:,} episodes; "
+        f"by seed {' '.join(f'{score:.4g}' for score in scores)}",
     )
 
 
@@ -131,6 +131,10 @@ BUDGETED = {
     "acrobot": Budgeted("Acrobot-v1", "compiled", 1e8, 1000),
     "inverted-double": Budgeted("InvertedDoublePendulum-v5", "gymnasium", 1.5e5, 20),
     "pendulum-gymnasium": Budgeted(PENDULUM, "gymnasium", 1.5e6, 10_000, compiled_mean),
+    "taxi": Budgeted("Taxi-v4", "compiled", 4e7, 2000),
+    "lake": Budgeted("FrozenLake-v1", "compiled", 1e6, 2000),
+    "large-lake": Budgeted("FrozenLake8x8-v1", "compiled", 5e6, 2000),
+    "blackjack": Budgeted("Blackjack-v1", "compiled", 5e5, 50_000),
 }
 ROWS: dict[str, Callable[[range, float], None]] = {
     **{name: partial(print_scores, task) for name, task in BUDGETED.items()},
