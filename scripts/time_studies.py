@@ -2,7 +2,8 @@
 
     python scripts/time_studies.py
 
-Run it on an idle machine. Each figure is the median of three, with the kernels cached.
+Run it on an idle machine. The kernels are cached, and a command that takes under ten seconds gets
+the median of three runs.
 """
 
 import os
@@ -17,6 +18,7 @@ from support.tables import print_header, print_row
 from neatgym import Genome
 
 REPEATS = 3
+LONG_SECONDS = 10
 COMMANDS = [
     "train CartPole-v1 --out one",
     "train CartPole-v1 --seeds 10 --out ten",
@@ -67,7 +69,9 @@ def main() -> None:
         seconds_of(COMMANDS[0].split())
         print_header(["Command", "Seconds", "Processor seconds"])
         for command in COMMANDS:
-            repeats = [seconds_of(command.split()) for _ in range(REPEATS)]
+            repeats = [seconds_of(command.split())]
+            if repeats[0][0] < LONG_SECONDS:
+                repeats += [seconds_of(command.split()) for _ in range(REPEATS - 1)]
             print_row([f"`{command}`", *(f"{median(times):.2f}" for times in zip(*repeats))])
 
 
