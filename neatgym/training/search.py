@@ -6,12 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-from gymnasium.spaces import Discrete
-
 from neatgym.compiler.lanes import CompiledCodeError
-from neatgym.evolution.strategies.moments import padded
-from neatgym.rollout.engine import SAMPLE_STEPS, Behaviour, RolloutOptions, last_observation
+from neatgym.rollout.engine import SAMPLE_STEPS, Behaviour, RolloutOptions
 from neatgym.rollout.engines import Engines
 from neatgym.storage.metrics import Stats
 from neatgym.training import last_round
@@ -25,22 +21,19 @@ from neatgym.training.champion import (
     validation_episodes,
 )
 from neatgym.training.display import Display
-from neatgym.training.effort import effort_for
 from neatgym.training.judging import Judge
-from neatgym.training.race import Fitness, RaceResult, RaceUnfinished, run_race, schedule_for
+from neatgym.training.race import Fitness, RaceUnfinished
 from neatgym.training.real_round import real_round
 from neatgym.training.recorder import Recorder, describe_generation
+from neatgym.training.scoring import Scorer
 from neatgym.training.seeds import TRAINING, EpisodeSeeds
 from neatgym.training.signals import Signals
 from neatgym.training.start import SAMPLE_EPISODES
 from neatgym.training.state import Counters, Ending, Progress, RunState
 from neatgym.training.thinning import thinned
-from neatgym.training.trial import run_trial
 
 Callback = Callable[[Stats], bool | None]
-OBSERVED_EPISODES = 3  # for the typical inputs
 _REMINDER_AGE = 30  # generations in which the search may catch up with a lucky champion
-_SMALL_TABLE = 32  # observations; an episode meets so many of these that credit adds nothing
 _SAMPLING_SHARE = 0.1  # of a budget in seconds, at most, for estimating the input scaling
 
 
@@ -68,9 +61,8 @@ class Search:
         self._state = state
         self._recorder = recorder
         self._display = display
-        self._fitness = fitness
-        self._behaviour = behaviour
         self._seeds = EpisodeSeeds(state.setup.seed)
+        self._scorer = Scorer(engines, state, self._seeds, fitness, behaviour)
 
     def estimate_scaling(self) -> None:
         """From a few episodes of random actions."""
@@ -138,8 +130,8 @@ class Search:
         rollout = meter.rollout_on(engines.search)
         judge = Judge(engines, state, self._seeds, meter)
         try:
-            race = self._race(meter)
-            inputs = self._typical_inputs(meter, race.state.seeds_used)
+            race = self._scorer.race(meter)
+            inputs = self._scorer.typical_inputs(meter, race.state.seeds_used)
             progress = replace(before, race=race.state)
             validator = Validator(rollout, self._seeds)
             episodes = self._validation_episodes(progress)
@@ -171,10 +163,7 @@ class Search:
                 inputs=inputs,
                 credit=race.credit,
             )
-            champion = progress.validation.champion
-            assert champion is not None
-            if population.generation - champion.generation == _REMINDER_AGE and not self._fitness:
-                population.remind(champion.genome, champion.score - champion.bias)
+            self._remind_of(progress.validation.champion)
             self._charge(judge.spent())
             state.progress = progress
             state.limit = engines.limit
@@ -183,80 +172,12 @@ class Search:
             self._charge(Counters(other_seconds=time.perf_counter() - started))
         return stats
 
-    def _wanted_behaviour(self) -> Behaviour | None:
-        adaptive = self._state.population.adaptive
-        if adaptive is None:
-            return self._behaviour
-        # A user's function is tried at once, so that a fault in it does not show late in the run.
-        is_trial = self._behaviour is not None and not self._state.population.generation
-        return (
-            (self._behaviour or last_observation) if adaptive.uses_behaviours or is_trial else None
-        )
-
-    def _learns_table(self) -> bool:
-        """Whether the weights are a table, of which each episode tests another small part."""
-        state = self._state
-        return (
-            isinstance(state.preprocessor.observation_space, Discrete)
-            and state.preprocessor.n_inputs > _SMALL_TABLE
-            and state.config.is_adaptive
-            and not (state.config.network.recurrent or state.progress.deterministic)
-            and self._fitness is None
-        )
-
-    def _race(self, meter: Meter) -> RaceResult:
-        state = self._state
-        progress = state.progress
-        population = state.population
-        adaptive = population.adaptive
-        visits = bool(adaptive and not adaptive.exploration.is_on and self._learns_table())
-        rollout = meter.rollout_on(self._engines.search, self._wanted_behaviour(), visits)
-        if adaptive:
-            lanes = self._engines.search.lanes
-            steps = progress.race.leader_steps
-            effort = effort_for(population, lanes, steps, not progress.deterministic)
-            population.resize(effort.size)
-            return run_trial(
-                progress.race,
-                population,
-                rollout,
-                effort.episodes,
-                self._seeds,
-                limit=self._engines.limit,
-                deterministic=progress.deterministic,
-                fitness=self._fitness,
-            )
-        own_applies = not progress.drift.has_left_model
-        champion = progress.validation.champion
-        return run_race(
-            progress.race,
-            population,
-            rollout,
-            schedule_for(state.config, state.engine, own_applies, progress.deterministic),
-            self._seeds,
-            step_limit=self._engines.limit.steps,
-            champion=champion.genome if champion else None,
-            fitness=self._fitness,
-        )
-
-    def _typical_inputs(self, meter: Meter, seeds_used: int) -> np.ndarray | None:
-        """What a few of the generation's samples see, if the strategy is about to use that."""
-        state = self._state
-        adaptive = state.population.adaptive
-        if adaptive is None or not adaptive.uses_inputs or self._learns_table():
-            return None
-        rows = np.arange(adaptive.n_means, adaptive.size, 2)[:OBSERVED_EPISODES]
-        networks = state.population.ask().take(rows)
-        seeds = self._seeds.take(TRAINING, seeds_used, len(rows))
-        engine = self._engines.search
-        if state.population.config.network.recurrent:
-            episodes = [
-                meter.observe(engine, networks.take([n]), seeds[[n]]) for n in range(len(rows))
-            ]
-            observations = padded(episodes, networks.n_inputs)
-        else:
-            observations = meter.observe(engine, networks, seeds)
-        return (observations - state.preprocessor.shift) * state.preprocessor.scale
+    def _remind_of(self, champion: Champion | None) -> None:
+        """Its score can be set against the population's fitness only if that is the mean return."""
+        population = self._state.population
+        is_due = champion and population.generation - champion.generation == _REMINDER_AGE
+        if champion and is_due and self._scorer.fitness is None:
+            population.remind(champion.genome, champion.score - champion.bias)
 
     def _thinned(self, champion: Champion, validator: Validator) -> Champion:
         adaptive = self._state.population.adaptive

@@ -179,7 +179,7 @@ class Adaptive:
         if self.exploration.is_on:
             return self._after_novelty(feedback, archive, rng)
         exploration = self.exploration.after_ordinary(
-            feedback.fitness, feedback.cost, feedback.noisy
+            feedback.fitness, feedback.cost, feedback.noisy, self.active.is_rising()
         )
         if self.uses_behaviours and feedback.behaviours is not None and len(archive):
             exploration = replace(exploration, is_on=True)

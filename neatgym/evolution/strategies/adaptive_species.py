@@ -24,6 +24,7 @@ from neatgym.network.genes import NO_REGION, Genes
 _WINDOW = 5.0
 _WINDOW_A_VALUE = 0.6
 _MOST_VALUES = 200
+_LATELY = 8  # generations
 _CLEAR_GAIN = 0.3  # standard errors, from the first half of the window to the second
 _WORTHWHILE_GAIN = 0.01  # of all that the species has gained
 
@@ -161,6 +162,13 @@ class AdaptiveSpecies:
         return gain <= max(
             _CLEAR_GAIN * standard_error, self._worthwhile_gain() / (1 + self.stalls)
         )
+
+    def is_rising(self) -> bool:
+        """Over its last few generations."""
+        earlier = self.levels[-2 * _LATELY : -_LATELY]
+        if not earlier:
+            return False
+        return max(self.levels[-_LATELY:]) > max(earlier) + self._worthwhile_gain()
 
     def has_improved(self) -> bool:
         """Since an earlier stall, if there was one."""

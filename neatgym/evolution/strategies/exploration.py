@@ -12,6 +12,7 @@ import numpy as np
 # The most that novelty costs, as a multiple of the search for fitness.
 _TIED_SHARE = 1.0
 _STEADY_SHARE = 4.0
+_RISING_SHARE = 1.0
 _NOISY_SHARE = 0.2
 _TIED = 0.8  # the share of a generation that has to have one fitness
 _GRACE = 6  # generations without a gain, before any is spent on novelty
@@ -53,7 +54,10 @@ class Exploration:
     is_due: bool = False
     is_on: bool = False
 
-    def after_ordinary(self, fitness: np.ndarray, cost: float, noisy: bool) -> Self:
+    def after_ordinary(
+        self, fitness: np.ndarray, cost: float, noisy: bool, is_rising: bool
+    ) -> Self:
+        """`is_rising` says that the active species gains, though it may be below the record."""
         ordered = np.sort(fitness)
         best = float(ordered[-1])
         level = float(ordered[len(ordered) // 2 :].mean()) if noisy else best
@@ -66,7 +70,8 @@ class Exploration:
         has_gained = level > self.record + _WORTHWHILE_GAIN * (self.record - self.first_level)
         record_generation = self.generation if has_gained else self.record_generation
         waited = (self.generation - record_generation - _GRACE) / max(record_generation, _RAMP)
-        share = min(max(waited, 0.0), 1.0) * (_NOISY_SHARE if noisy else _STEADY_SHARE)
+        most = _NOISY_SHARE if noisy else _RISING_SHARE if is_rising else _STEADY_SHARE
+        share = min(max(waited, 0.0), 1.0) * most
         # Rewards that are known to come now and then call for more episodes, not for novelty.
         is_rare = noisy and self.peak > ordered[len(ordered) // 2]
         if is_tied(fitness) and not (has_gained or is_rare):

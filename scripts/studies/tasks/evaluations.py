@@ -2,7 +2,7 @@
 
 from neatgym import Trainer
 from neatgym.storage.metrics import Stats
-from neatgym.training.search import OBSERVED_EPISODES
+from neatgym.training.scoring import OBSERVED_EPISODES
 
 CONFIRMING_EVALUATIONS = 1
 THINNING_EVALUATIONS = 5  # the most that the adaptive strategy spends on pruning the solution
