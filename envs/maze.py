@@ -2,7 +2,7 @@
 
 The score is 300 less the last distance from the goal, and the way there first leads away from it.
 
-neatgym train envs/maze.py --target 300
+neatgym train envs/maze.py
 """
 
 import math
@@ -114,3 +114,6 @@ class Maze(gym.Env):
         pen.circle((scale * GOAL[0], scale * GOAL[1]), scale * GOAL_RADIUS, "#009e73")
         pen.circle((scale * self.x, scale * self.y), scale * ROBOT_RADIUS, "#0072b2")
         return np.asarray(image)
+
+
+gym.register("Maze-v0", Maze, reward_threshold=300)

@@ -3,6 +3,7 @@
 import battery
 import breakout
 import gymnasium as gym
+import maze
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +17,7 @@ EXAMPLES = {
     "Bricks-v0": breakout.Breakout,
     "Racing-v0": racing.Racing,
     "HomeBattery-v0": battery.HomeBattery,
+    "Maze-v0": maze.Maze,
 }
 SHORT_TEST = {"validation": {"test_episodes": 10}}
 
@@ -37,7 +39,7 @@ def test_each_follows_the_contract_and_draws_itself(name):
 def test_each_compiles_and_is_solved(name):
     result = Trainer(name, SHORT_TEST, workers=1).train(steps=2e8)
     assert (result.engine, result.solved) == ("compiled", True)
-    seeds = range(result.test.seed, result.test.seed + 10)
+    seeds = range(result.test.seed, result.test.seed + len(result.test.returns))
     assert np.array_equal(plain_loop(result.champion, name, seeds), result.test.returns)
 
 

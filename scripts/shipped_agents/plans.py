@@ -1,6 +1,7 @@
 """The files, seeds and budgets of the champions in agents/.
 
-Budgets are in steps, so that one platform gives the same champions every time.
+A budget in steps gives the same champions every time on one platform. The long runs on the compiled
+physics have one in seconds, since they also show what a user gets for that wait.
 """
 
 from pathlib import Path
@@ -10,15 +11,16 @@ from support.paths import AGENTS
 
 
 class Plan(NamedTuple):
-    steps: float
+    steps: float | None
     seeds: int = 5  # 0, 1, 2 and so on
     episodes: int = 1000  # of the real environment, from seed 0, which no training stream has
-    pruning_episodes: int = 16_384
+    pruning_episodes: int = 16_384  # with 0, the run's own pruning and test stand
     target: str | None = None
+    seconds: float | None = None
 
 
-def _walking(steps: float) -> Plan:
-    return Plan(steps, seeds=1, episodes=100, pruning_episodes=128)
+def _walking(minutes: float, seeds: int) -> Plan:
+    return Plan(None, seeds, episodes=100, pruning_episodes=0, seconds=60 * minutes)
 
 
 PLANS = {
@@ -35,10 +37,11 @@ PLANS = {
     "InvertedDoublePendulum-v5": Plan(5e7, episodes=100, pruning_episodes=1024),
     "Reacher-v5": Plan(6e8, seeds=1, pruning_episodes=1024),
     "Swimmer-v5": Plan(2.5e6, pruning_episodes=64),
-    "Hopper-v5": _walking(2.5e8),
-    "Walker2d-v5": _walking(1e8),
-    "HalfCheetah-v5": _walking(2.5e8),
-    "BipedalWalker-v3": _walking(1e8),
+    "Hopper-v5": _walking(3, seeds=3),
+    "Walker2d-v5": _walking(10, seeds=1),
+    "HalfCheetah-v5": _walking(5, seeds=1),
+    "BipedalWalker-v3": _walking(3, seeds=3),
+    "BipedalWalkerHardcore-v3": _walking(10, seeds=1),
 }
 
 

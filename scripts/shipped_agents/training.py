@@ -10,6 +10,8 @@ COLUMNS = ("Environment", "Median", "Worst", "Seed", "Hidden / connections", "St
 
 
 def _pruned_and_scored(champion: NeatPolicy, plan: Plan) -> NeatPolicy:
+    if not plan.pruning_episodes:
+        return champion
     pruned = prune(champion, episodes=plan.pruning_episodes)
     pruned.test = evaluate(pruned, episodes=plan.episodes)
     return pruned
@@ -24,7 +26,7 @@ def _merit(champion: NeatPolicy) -> tuple[float, int]:
 def train_agent(env_id: str, plan: Plan) -> list[str]:
     """Overwrite the environment's file in agents/, and return its cells for `COLUMNS`."""
     results = [
-        Trainer(env_id, seed=seed).train(steps=plan.steps, target=plan.target)
+        Trainer(env_id, seed=seed).train(seconds=plan.seconds, steps=plan.steps, target=plan.target)
         for seed in range(plan.seeds)
     ]
     champions = [_pruned_and_scored(result.champion, plan) for result in results]
