@@ -73,10 +73,10 @@ class GridOfStarts(SimEngine):
         worlds = []
         for fractions in itertools.product(FRACTIONS, repeat=len(RANGES)):
             start = {name: (2 * share - 1) * RANGES[name] for name, share in zip(RANGES, fractions)}
-            worlds.append(SimEngine(SIM, SIM.settings(start), 1)._world(np.zeros(1), None))
+            worlds.append(SimEngine(SIM, SIM.settings(start), 1)._world(np.zeros(1), None, STEPS))
         self.world = worlds[0]._replace(starts=np.vstack([world.starts for world in worlds]))
 
-    def _world(self, seeds: np.ndarray, preprocessor: object) -> World:
+    def _world(self, *arguments: object) -> World:
         return self.world
 
 
