@@ -48,6 +48,7 @@ _REMINDER_STEP = 0.1
 _LEFT_BEHIND = 0.5  # of a genome's gain; species that trail it by this much have missed it
 _LEVEL_RATE = 0.2
 _CHALLENGER_STEPS = (0.3, 1.5)
+_PLAIN_CYCLE = 3  # with memory and steady fitness, one challenger in this many has hidden nodes
 _CHALLENGER_NODES = 10
 _INHERITED_STALLS = 0.4  # of the leader's, so that later challengers get more genomes and episodes
 _SHARE = 4.0  # what challengers may spend, as a multiple of the leader's last stretch
@@ -258,7 +259,9 @@ class Adaptive:
         grown = self._grown(leader, rng)
         self.tracker.forget_extinct(grown.mean_genome)
         allowance = self.allowance + share * max(len(self._modules), 1) * leader.cost
-        return replace(self, species=(grown,), allowance=allowance)._with_challenger(rng)
+        return replace(self, species=(grown,), allowance=allowance)._with_challenger(
+            feedback.noisy, rng
+        )
 
     def _after_challenger(self, feedback: Feedback, rng: np.random.Generator) -> Self:
         leader, challenger = self.species
@@ -273,12 +276,12 @@ class Adaptive:
         is_near = -np.mean(self.leads) < _NEAR * leader.gain_at_stall()
         if is_near and challenger.stalls < leader.stalls:
             return replace(self, species=(leader, self._grown(challenger, rng)))
-        return replace(self, species=(leader,), leads=())._with_challenger(rng)
+        return replace(self, species=(leader,), leads=())._with_challenger(feedback.noisy, rng)
 
     def _grown(self, species: AdaptiveSpecies, rng: np.random.Generator) -> AdaptiveSpecies:
         return species.grown(self.config, self.tracker, rng).whitened(self.inputs)
 
-    def _with_challenger(self, rng: np.random.Generator) -> Self:
+    def _with_challenger(self, noisy: bool, rng: np.random.Generator) -> Self:
         config = self.config
         if not (self.allowance > 0 and config.search.restarts and self.size >= _ROOM_FOR_TWO):
             return self
@@ -293,8 +296,13 @@ class Adaptive:
         else:
             module = None
             genes, regions = self._fresh_genome(rng)
-        genes = with_new_nodes(genes, regions, config, self.tracker, rng)
         step = _CHALLENGER_STEPS[(self.next_id - 1) % len(_CHALLENGER_STEPS)]
+        may_be_plain = config.network.recurrent and module is None and not noisy
+        if may_be_plain and self.next_id % _PLAIN_CYCLE:
+            # Memory alone can do much, and such a species soon shows where it leads.
+            regions = []
+            step = _FIRST_STEP
+        genes = with_new_nodes(genes, regions, config, self.tracker, rng)
         challenger = AdaptiveSpecies.around(self.next_id, genes, step, module).whitened(self.inputs)
         challenger = replace(challenger, stalls=int(_INHERITED_STALLS * leader.stalls))
         return replace(self, species=(leader, challenger), next_id=self.next_id + 1)

@@ -6,11 +6,12 @@ import itertools
 import gymnasium as gym
 import numpy as np
 
-from neatgym import Config, NeatPolicy, Trainer
+from neatgym import Config, Trainer
 from neatgym.rollout.compiled.driver import World
 from neatgym.rollout.compiled.sim_engine import SimEngine
-from neatgym.rollout.engine import RolloutOptions
+from neatgym.rollout.engine import Agents, RolloutOptions
 from neatgym.sims import double_pole
+from neatgym.storage.metrics import Stats
 from studies.arms import UNSOLVED, Outcome
 from studies.tasks.evaluations import EvaluationCounter
 
@@ -85,11 +86,9 @@ def engines() -> tuple[SimEngine, GridOfStarts]:
     return SimEngine(SIM, dict(SIM.params), 1), GridOfStarts()
 
 
-def passes_tests(policy: NeatPolicy) -> bool:
+def passes_tests(agents: Agents) -> bool:
     usual, grid = engines()
-    agents = policy.to_agents()
-    balanced = usual.rollout(agents, np.arange(1), RolloutOptions(LONG_STEPS)).returns
-    if balanced[0, 0] < LONG_STEPS:
+    if usual.rollout(agents, np.arange(1), RolloutOptions(LONG_STEPS)).returns < LONG_STEPS:
         return False
     balanced = grid.rollout(
         agents, np.arange(len(grid.world.starts)), RolloutOptions(STEPS)
@@ -98,20 +97,27 @@ def passes_tests(policy: NeatPolicy) -> bool:
 
 
 def solve_blind_double_pole(config: Config, seed: int) -> Outcome:
-    """Each new champion takes the tests, which are not counted. The score is its hidden nodes."""
+    """As in the papers, the fittest of each generation takes the tests, which are not counted.
+
+    The score is its number of hidden nodes.
+    """
     trainer = Trainer(DampedDoublePole, config, seed, workers=1)
     counter = EvaluationCounter(trainer)
-    tested = None
+    population = trainer.population
+    tell = population.tell
+    fittest = population.genomes[0]
     is_solved = False
 
-    def is_over(stats) -> bool:
-        nonlocal tested, is_solved
-        counter.add(stats)
-        champion = trainer.champion
-        if champion.genome is not tested:
-            tested = champion.genome
-            is_solved = passes_tests(champion)
-        return is_solved or counter.count > MAX_EVALUATIONS
+    def note_fittest(fitness: np.ndarray, *arguments: object, **keywords: object) -> None:
+        nonlocal fittest
+        fittest = population.genomes[int(fitness.argmax())]
+        tell(fitness, *arguments, **keywords)
 
+    def is_over(stats: Stats) -> bool:
+        nonlocal is_solved
+        is_solved = passes_tests(Agents(trainer.champion.preprocessor, fittest.network))
+        return counter.add(stats) > MAX_EVALUATIONS or is_solved
+
+    population.tell = note_fittest  # a callback sees only the next generation
     trainer.train(MAX_EVALUATIONS, callback=is_over)
-    return Outcome(counter.count if is_solved else UNSOLVED, tested.size[0])
+    return Outcome(counter.count if is_solved else UNSOLVED, fittest.size[0])
