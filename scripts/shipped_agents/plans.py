@@ -37,11 +37,11 @@ PLANS = {
     "InvertedDoublePendulum-v5": Plan(5e7, episodes=100, pruning_episodes=1024),
     "Reacher-v5": Plan(6e8, seeds=1, pruning_episodes=1024),
     "Swimmer-v5": Plan(2.5e6, pruning_episodes=64),
-    "Hopper-v5": _walking(3, seeds=3),
+    "Hopper-v5": _walking(3, seeds=1),
     "Walker2d-v5": _walking(10, seeds=1),
     "HalfCheetah-v5": _walking(5, seeds=1),
     "BipedalWalker-v3": _walking(3, seeds=3),
-    "BipedalWalkerHardcore-v3": _walking(10, seeds=1),
+    "BipedalWalkerHardcore-v3": _walking(5, seeds=1),
 }
 
 

@@ -68,9 +68,10 @@ def test_a_damaged_champion_is_refused_by_cause(cli, document, cause):
     [
         (b'{"format": "neatgym-cha', "not valid JSON"),
         (b"[" * 10**6, "not valid JSON"),
-        (b"\x80\x04pickle", "UTF-8"),
+        (b"\x80\x04pickle", "never opens a pickle"),
+        (b"\xc3\x28binary", "UTF-8"),
     ],
-    ids=["truncated", "deep", "binary"],
+    ids=["truncated", "deep", "pickle", "binary"],
 )
 def test_what_is_not_json_is_refused(content, cause):
     Path("bad.json").write_bytes(content)
