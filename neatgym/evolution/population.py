@@ -17,6 +17,12 @@ from neatgym.evolution.state import PopulationState
 from neatgym.evolution.strategies.adaptive import Adaptive
 from neatgym.evolution.strategies.classic import Classic
 from neatgym.evolution.strategies.feedback import Feedback
+from neatgym.evolution.tell_arguments import (
+    checked_behaviours,
+    checked_credit,
+    checked_inputs,
+    one_per_genome,
+)
 from neatgym.network.genes import Genes
 from neatgym.network.networks import Networks
 from neatgym.storage.archive import read_archive, write_archive
@@ -30,7 +36,6 @@ from neatgym.storage.population_file import (
 
 MAX_INPUTS = 100_000  # and outputs
 _MAX_PATIENCE = 100
-_MAX_CREDIT = 1e100
 
 
 def _genome(genes: Genes, config: Config) -> Genome:
@@ -185,10 +190,10 @@ class Population:
 
     def remind(self, genome: Genome, fitness: float) -> None:
         """For the trainer: an adaptive search that has missed this genome takes it up again."""
-        if (
-            self.adaptive
-            and (strategy := self.adaptive.reminded_of(genome, fitness)) is not self.adaptive
-        ):
+        if self.adaptive is None:
+            return
+        strategy = self.adaptive.reminded_of(genome, fitness)
+        if strategy is not self.adaptive:
             self._start(self._state._replace(strategy=strategy))
 
     def tell(
@@ -231,17 +236,20 @@ class Population:
         """
         state = self._state
         generation = state.generation + 1
+        size = len(self)
+        n_inputs = self.genes.n_inputs
+        is_recurrent = self.config.network.recurrent
         if stage is None:
-            stage = np.zeros(len(self), np.int64)
-        scores = self._one_per_genome("fitness", fitness, np.float64)
-        stages = self._one_per_genome("stage", stage, np.int64)
+            stage = np.zeros(size, np.int64)
+        scores = one_per_genome("fitness", fitness, np.float64, size)
+        stages = one_per_genome("stage", stage, np.int64, size)
         require_finite(scores, generation)
-        cost = len(self) if cost is None else whole_number("cost", cost, 0)
+        cost = size if cost is None else whole_number("cost", cost, 0)
         if not 1 <= patience <= _MAX_PATIENCE:
             raise InputError(f"patience must be from 1 to {_MAX_PATIENCE}, not {patience!r}.")
-        samples = None if inputs is None else self._checked_inputs(inputs)
-        behaviours = None if behaviour is None else self._checked_behaviours(behaviour)
-        credits = None if credit is None else self._checked_credit(credit)
+        samples = None if inputs is None else checked_inputs(inputs, n_inputs, is_recurrent)
+        behaviours = None if behaviour is None else checked_behaviours(behaviour, size)
+        credits = None if credit is None else checked_credit(credit, size, n_inputs)
 
         rng = _generation_rng(state.seed, generation)
         order, rank = ranking(scores, stages, rng)
@@ -258,42 +266,6 @@ class Population:
         if state.best is None or scores[winner] > state.best_fitness:
             state = state._replace(best=self.genes.one(winner), best_fitness=float(scores[winner]))
         self._start(state._replace(generation=generation, strategy=strategy))
-
-    def _one_per_genome(self, name: str, values: ArrayLike, dtype: type) -> np.ndarray:
-        array: np.ndarray = np.asarray(values, dtype)
-        if array.shape != (len(self),):
-            raise InputError(
-                f"tell() got {name} of shape {array.shape} for {len(self)} genomes; "
-                "pass one number each, in ask() order."
-            )
-        return array
-
-    def _checked_inputs(self, inputs: ArrayLike) -> np.ndarray:
-        samples = np.asarray(inputs, np.float64)
-        n_inputs = self.genes.n_inputs
-        is_recurrent = self.config.network.recurrent
-        if not 2 <= samples.ndim <= 2 + is_recurrent or samples.shape[-1] != n_inputs:
-            raise InputError(
-                f"tell() got inputs of shape {samples.shape}; it takes (rows, {n_inputs})"
-                + (f" or (sequences, steps, {n_inputs})." if is_recurrent else ".")
-            )
-        return np.array(samples, ndmin=3) if is_recurrent else samples
-
-    def _checked_behaviours(self, behaviour: ArrayLike) -> np.ndarray:
-        behaviours = np.asarray(behaviour, np.float64)
-        if behaviours.ndim != 2 or len(behaviours) != len(self) or not behaviours.size:
-            raise InputError(
-                f"tell() got behaviour of shape {behaviours.shape}; it takes ({len(self)}, k), "
-                "with a row for each genome in ask() order. A race's stages go in as stage=."
-            )
-        return behaviours
-
-    def _checked_credit(self, credit: ArrayLike) -> np.ndarray:
-        credits = np.asarray(credit, np.float64)
-        shape = len(self), self.genes.n_inputs
-        if credits.shape != shape or not (np.abs(credits) < _MAX_CREDIT).all():
-            raise InputError(f"tell() takes credit as finite numbers of shape {shape}.")
-        return credits
 
     def to_document(self) -> Document:
         """The whole state, for storing inside a larger archive such as a checkpoint.

@@ -15,7 +15,7 @@ from neatgym.evolution.strategies.distribution import Distribution
 from neatgym.evolution.strategies.exploration import Exploration
 from neatgym.evolution.strategies.structure import Layout
 from neatgym.network.genes import Genes
-from neatgym.storage.population_file import (
+from neatgym.storage.population_parts import (
     AdaptiveHeader,
     ExplorationHeader,
     SpeciesArrays,

@@ -17,19 +17,25 @@ A document has a JSON header under "population", and these arrays:
   splits it.
 """
 
-from typing import Annotated, NamedTuple
-
 import numpy as np
 from numpy.typing import DTypeLike
-from pydantic import Field
 
-from neatgym.common.schema import Schema
-from neatgym.config import MAX_POPULATION, Activation, Config
 from neatgym.errors import InputError
 from neatgym.network.activations import ACTIVATIONS
 from neatgym.network.genes import CONNECTION, NO_REGION, NODE, Genes
 from neatgym.storage.formats import Document, Format
 from neatgym.storage.genome_checks import check_connections, check_nodes, require_in_range
+from neatgym.storage.population_parts import (
+    MAX_SCALE,
+    ClassicHeader,
+    PopulationHeader,
+    SpeciesArrays,
+    StoredAdaptive,
+    StoredArchive,
+    StoredNumbering,
+    StoredPopulation,
+    StoredSpecies,
+)
 
 # The records of the file. They change only with a migration, whatever those in memory do.
 _STORED_NODE = np.dtype(
@@ -50,7 +56,6 @@ _STORED_SPECIES = np.dtype([("id", "i8"), ("stagnant", "i8"), ("level", "f8"), (
 _BEST_PREFIX = "best_"
 _ARCHIVE_PREFIX = "archive_"
 _MAX_ARCHIVE = 4096  # entries; a search keeps far fewer
-_MAX_SCALE = 1e7  # of a distribution's numbers and of inputs; a search stays below it
 
 _ACTIVATIONS_V1 = (
     "sigmoid",
@@ -62,116 +67,6 @@ _ACTIVATIONS_V1 = (
     "linear",
     "softplus",
 )
-
-_Count = Annotated[int, Field(ge=0, lt=2**31)]
-_Level = Annotated[float, Field(ge=-1e101, le=1e101)]
-
-
-class SpeciesHeader(Schema):
-    id: _Count
-    age: _Count
-    stalls: _Count
-    levels: tuple[_Level, ...]
-    first_level: _Level | None
-    stall_level: _Level | None
-    cost: float
-    step: float = Field(gt=0, le=_MAX_SCALE)
-
-
-class ExplorationHeader(Schema):
-    generation: _Count = 0
-    first_level: _Level = 0.0
-    level: _Level = 0.0
-    record: _Level = 0.0
-    record_generation: _Count = 0
-    peak: _Level = 0.0
-    usual_cost: float = 0.0
-    credit: float = 0.0
-    is_due: bool = False
-    is_on: bool = False
-
-
-class AdaptiveHeader(Schema):
-    species: list[SpeciesHeader] = Field(min_length=1, max_length=2)
-    challenger_waits: bool
-    size: int = Field(ge=2, le=MAX_POPULATION)
-    entropy: int = Field(ge=0)
-    next_id: _Count
-    allowance: float
-    leads: tuple[_Level, ...]
-    mean_level: _Level = 0.0
-    exploration: ExplorationHeader = ExplorationHeader()
-
-
-class _ClassicHeader(Schema):
-    threshold: float
-    next_species: _Count
-
-
-class _Header(Schema):
-    config: Config
-    seed: int = Field(ge=0)
-    generation: _Count
-    n_inputs: _Count = Field(ge=1)
-    n_outputs: _Count = Field(ge=1)
-    adaptive: AdaptiveHeader | None = None
-    classic: _ClassicHeader | None = None
-    next_innovation: _Count
-    next_node: _Count
-    best_fitness: float | None
-    activations: list[Activation]
-
-
-class SpeciesArrays(NamedTuple):
-    factor: np.ndarray
-    path: np.ndarray
-    whitening: np.ndarray
-    average: np.ndarray
-
-
-class StoredAdaptive(NamedTuple):
-    header: AdaptiveHeader
-    arrays: list[SpeciesArrays]  # for each species
-    inputs: np.ndarray
-
-
-class StoredSpecies(NamedTuple):
-    """The first four arrays have an item for each species."""
-
-    ids: np.ndarray
-    stagnation: np.ndarray
-    smoothed_fitness: np.ndarray
-    best_fitness: np.ndarray
-    member_of: np.ndarray  # int64 (size,): each genome's index into those arrays
-    threshold: float
-    next_id: int
-
-
-class StoredArchive(NamedTuple):
-    genes: Genes
-    behaviours: np.ndarray
-    fitness: np.ndarray
-    visits: np.ndarray
-
-
-class StoredNumbering(NamedTuple):
-    next_number: int
-    entries: np.ndarray  # int64 (n, 2): a pair of node ids, and its number
-
-
-class StoredPopulation(NamedTuple):
-    """All that a file says about a population."""
-
-    config: Config
-    seed: int
-    generation: int
-    genes: Genes
-    species: StoredAdaptive | StoredSpecies
-    innovations: StoredNumbering
-    splits: StoredNumbering
-    best: Genes | None
-    best_fitness: float  # NaN if there is no best genome
-    archive: StoredArchive | None  # None if it is empty
 
 
 def _connections_from_links(links: np.ndarray) -> np.ndarray:
@@ -209,9 +104,9 @@ def population_to_document(population: StoredPopulation) -> Document:
         for index, own in enumerate(species.arrays):
             arrays |= {f"{name}_{index}": array for name, array in own._asdict().items()}
     else:
-        classic = _ClassicHeader(threshold=species.threshold, next_species=species.next_id)
+        classic = ClassicHeader(threshold=species.threshold, next_species=species.next_id)
         arrays = {"species": _species_table(species), "member_of": species.member_of}
-    header = _Header(
+    header = PopulationHeader(
         config=population.config,
         seed=population.seed,
         generation=population.generation,
@@ -245,7 +140,7 @@ def population_from_document(document: Document, origin: str) -> StoredPopulatio
     Raises:
         InputError: If the document is damaged, or names an unknown activation.
     """
-    header = _Header.parse(document.get("population"), origin)
+    header = PopulationHeader.parse(document.get("population"), origin)
     reader = _ArrayReader(document["arrays"], header, f"{origin} is damaged")
     first_hidden_id = header.n_inputs + header.n_outputs
     genes, species = reader.adaptive() if header.config.is_adaptive else reader.classic()
@@ -299,7 +194,9 @@ def _divides_into(start: np.ndarray, total: int, n_spans: int, shortest: int) ->
 class _ArrayReader:
     """Reads a document's arrays, and checks them against its header. `origin` starts an error."""
 
-    def __init__(self, arrays: dict[str, np.ndarray], header: _Header, origin: str) -> None:
+    def __init__(
+        self, arrays: dict[str, np.ndarray], header: PopulationHeader, origin: str
+    ) -> None:
         self._arrays = arrays
         self._header = header
         self._origin = origin
@@ -359,7 +256,7 @@ class _ArrayReader:
         is_recurrent = self._header.config.network.recurrent
         steps = np.shape(self._arrays.get("inputs", ()))[1:2] if is_recurrent else ()
         inputs = self._array("inputs", np.float32, (*steps, means.n_inputs))
-        if not ((np.abs(inputs) <= _MAX_SCALE) | (np.isnan(inputs) & is_recurrent)).all():
+        if not ((np.abs(inputs) <= MAX_SCALE) | (np.isnan(inputs) & is_recurrent)).all():
             raise InputError(f"{self._origin}: its sample of inputs is out of range.")
         return means, StoredAdaptive(header, arrays, inputs)
 
@@ -372,7 +269,7 @@ class _ArrayReader:
         same_blocks = len(factor) == len(whitening) == len(path)
         if not (same_blocks and len(average) == n_values <= path.size):
             raise InputError(f"{self._origin}: a distribution does not match its species.")
-        is_bounded = all((np.abs(array) <= _MAX_SCALE).all() for array in (path, factor, whitening))
+        is_bounded = all((np.abs(array) <= MAX_SCALE).all() for array in (path, factor, whitening))
         if not (is_bounded and factor.any(axis=2).all() and np.isfinite(average).all()):
             raise InputError(f"{self._origin}: a distribution is out of range.")
         return SpeciesArrays(factor, path, whitening, average)

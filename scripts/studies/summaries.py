@@ -5,9 +5,7 @@ from scipy import stats
 from support.tables import with_interval
 
 from neatgym.common.formatting import compact
-from neatgym.common.statistics import interval
-
-_TAIL = 0.025  # on each side of a 95% interval
+from neatgym.common.statistics import interval, median
 
 
 def _cost_text(cost: float) -> str:
@@ -16,14 +14,10 @@ def _cost_text(cost: float) -> str:
 
 def median_text(costs: np.ndarray) -> str:
     """The median, and its interval from order statistics. Unsolved runs stay in."""
-    ordered = np.sort(costs)
-    rank = max(int(stats.binom.ppf(_TAIL, len(costs), 0.5)), 1)
-    low = ordered[rank - 1]
-    high = ordered[-rank]
-    median = _cost_text(np.median(costs))
+    middle, low, high, _ = median(costs)
     if not np.isfinite(low):
-        return median
-    return f"{median} ({_cost_text(low)} to {_cost_text(high)})"
+        return _cost_text(middle)
+    return f"{_cost_text(middle)} ({_cost_text(low)} to {_cost_text(high)})"
 
 
 def solved_text(costs: np.ndarray) -> str:
