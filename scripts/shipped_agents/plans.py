@@ -41,7 +41,6 @@ PLANS = {
     "Walker2d-v5": _walking(10, seeds=1),
     "HalfCheetah-v5": _walking(5, seeds=1),
     "BipedalWalker-v3": _walking(3, seeds=3),
-    "BipedalWalkerHardcore-v3": _walking(5, seeds=1),
 }
 
 
