@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from neatgym.config import Config
+from neatgym.config import Config, NameSettings
 from neatgym.environment.environment import Environment
 from neatgym.environment.preprocessor import Preprocessor
 from neatgym.environment.record import EnvRecord
@@ -81,8 +81,10 @@ def new_state(
     record = EnvRecord.of(environment).named(environment, config.names, earlier)
     config = with_indexed_regions(config, record, preprocessor)
     first_genome = ancestor.genome if ancestor else None
+    # The record holds a run's names. One may stand for a whole choice, which a genome's cannot.
+    unnamed = config.model_copy(update={"names": NameSettings()})
     population = Population(
-        preprocessor.n_inputs, preprocessor.n_outputs, config, seed, first_genome
+        preprocessor.n_inputs, preprocessor.n_outputs, unnamed, seed, first_genome
     )
     first_check = FIRST_CHECK if environment.is_builtin else FIRST_CHECK_OF_USERS_SIM
     return RunState(
@@ -94,7 +96,7 @@ def new_state(
             custom_behaviour=custom_behaviour,
             fingerprint=habits.fingerprint,
         ),
-        config=population.config,
+        config=population.config.model_copy(update={"names": config.names}),
         preprocessor=preprocessor,
         population=population,
         limit=engines.limit,

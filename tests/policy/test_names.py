@@ -161,3 +161,12 @@ def test_a_bare_genome():
     assert node_names(genome) == ["x0", "x1", "y0", "h1"]
     assert node_names(genome.named(["a", "b"], ["c"])) == ["a", "b", "c", "h1"]
     assert used_inputs(genome) == [1]
+
+
+def test_the_settings_may_name_a_choice_as_a_whole():
+    settings = {"names": {"inputs": ["cell"], "actions": ["move"]}}
+    Trainer("FrozenLake-v1", settings, engine="gymnasium", workers=1, out="run").train(1)
+    trainer = Trainer.resume("run", workers=1)
+    assert trainer.config.names.inputs == ["cell"]
+    names = node_names(trainer.train(2).champion)
+    assert (names[15], names[16]) == ("cell:15", "move:0")
