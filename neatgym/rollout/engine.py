@@ -59,10 +59,9 @@ class Episodes(NamedTuple):
     visits: np.ndarray | None = None  # bool (networks, seeds, n_inputs), likewise
 
     @classmethod
-    def empty(cls, n_networks: int, n_seeds: int, k: int | None = None) -> Self:
+    def empty(cls, n_networks: int, n_seeds: int) -> Self:
         shape = n_networks, n_seeds
-        behaviours = None if k is None else np.zeros((*shape, k), np.float32)
-        return cls(np.zeros(shape), np.zeros(shape, np.int64), behaviours)
+        return cls(np.zeros(shape), np.zeros(shape, np.int64))
 
     @property
     def complete(self) -> bool:

@@ -26,16 +26,16 @@ class SpeciesHeader(Schema):
 
 
 class ExplorationHeader(Schema):
-    generation: _Count = 0
-    first_level: _Level = 0.0
-    level: _Level = 0.0
-    record: _Level = 0.0
-    record_generation: _Count = 0
-    peak: _Level = 0.0
-    usual_cost: float = 0.0
-    credit: float = 0.0
-    is_due: bool = False
-    is_on: bool = False
+    generation: _Count
+    first_level: _Level
+    level: _Level
+    record: _Level
+    record_generation: _Count
+    peak: _Level
+    usual_cost: float
+    credit: float
+    is_due: bool
+    is_on: bool
 
 
 class AdaptiveHeader(Schema):
@@ -46,8 +46,8 @@ class AdaptiveHeader(Schema):
     next_id: _Count
     allowance: float
     leads: tuple[_Level, ...]
-    mean_level: _Level = 0.0
-    exploration: ExplorationHeader = ExplorationHeader()
+    mean_level: _Level
+    exploration: ExplorationHeader
 
 
 class ClassicHeader(Schema):
