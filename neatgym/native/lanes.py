@@ -147,36 +147,60 @@ def _broadcast(builder: Builder, address: Value, vector: ir.VectorType) -> Value
 
 
 def weighted_sum(width: int) -> Callable:
-    """An intrinsic `add_up(out, values, words, count)`: a node's input, on `width` lanes.
+    """An intrinsic `add_up(out, values, words, count, weights)`: a node's input, on `width` lanes.
 
     `words` is int32: a bias, then `count` pairs of (offset into `values`, weight), where bias and
-    weight are float32 bits. The sum stays in registers, which numba cannot be told to do.
+    weight are float32 bits. If `weights` is not 0, each lane has its own bias and weights instead,
+    in the rows of `values` from that offset on. The sum stays in registers, which numba cannot be
+    told to do.
     """
+    vector = ir.VectorType(ir.FloatType(), width)
 
-    @intrinsic
-    def add_up(
-        _: TypingContext, out: NumbaType, values: NumbaType, words: NumbaType, count: NumbaType
-    ) -> Implementation:
-        def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
-            out, values, words, count = args
-            vector = ir.VectorType(ir.FloatType(), width)
-            multiply_add = cgutils.get_or_insert_function(
-                builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{width}f32"
-            )
-            total = cgutils.alloca_once_value(builder, _broadcast(builder, words, vector))
+    def build(context: Context, builder: Builder, signature: Signature, args: Values) -> Value:
+        out, values, words, count, weights = args
+        multiply_add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{width}f32"
+        )
+
+        def row(offset: Value) -> Value:
+            address = builder.bitcast(builder.gep(values, [offset]), vector.as_pointer())
+            return builder.load(address, align=_FLOAT_BYTES)
+
+        def word(index: Value) -> Value:
+            return builder.gep(words, [builder.add(index, index)])
+
+        def shared_weight(index: Value) -> Value:
+            return _broadcast(builder, word(index), vector)
+
+        def weight_of_each_lane(index: Value) -> Value:
+            return row(builder.add(weights, builder.mul(index, cgutils.intp_t(ROW))))
+
+        def add_up_with(weight: Callable[[Value], Value]) -> None:
+            total = cgutils.alloca_once_value(builder, weight(cgutils.intp_t(0)))
             with cgutils.for_range(builder, count) as loop:
-                # words + 2 * index, which is the word before this pair
-                before = builder.gep(builder.gep(words, [loop.index]), [loop.index])
-                offset = builder.load(builder.gep(before, [cgutils.intp_t(1)]))
-                source = builder.bitcast(builder.gep(values, [offset]), vector.as_pointer())
-                weight = _broadcast(builder, builder.gep(before, [cgutils.intp_t(2)]), vector)
-                value = builder.load(source, align=_FLOAT_BYTES)
-                added = builder.call(multiply_add, [weight, value, builder.load(total)])
+                offset = builder.load(builder.gep(word(loop.index), [cgutils.intp_t(1)]))
+                factor = weight(builder.add(loop.index, cgutils.intp_t(1)))
+                added = builder.call(multiply_add, [factor, row(offset), builder.load(total)])
                 builder.store(added, total)
             destination = builder.bitcast(out, vector.as_pointer())
             builder.store(builder.load(total), destination, align=_FLOAT_BYTES)
-            return context.get_dummy_value()
 
-        return types.none(out, values, words, types.intp), build
+        with builder.if_else(cgutils.is_null(builder, weights)) as (is_shared, is_not):
+            with is_shared:
+                add_up_with(shared_weight)
+            with is_not:
+                add_up_with(weight_of_each_lane)
+        return context.get_dummy_value()
+
+    @intrinsic
+    def add_up(
+        _: TypingContext,
+        out: NumbaType,
+        values: NumbaType,
+        words: NumbaType,
+        count: NumbaType,
+        weights: NumbaType,
+    ) -> Implementation:
+        return types.none(out, values, words, types.intp, types.intp), build
 
     return add_up

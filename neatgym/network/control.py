@@ -14,7 +14,7 @@ from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, rows
 from neatgym.native.maths import at_least, clip
 from neatgym.native.pointers import Pointer, pointer, viewed
 from neatgym.native.single import single
-from neatgym.network.forward import forward, rows_to_samples, samples_to_rows
+from neatgym.network.forward import PROGRAMS_WEIGHTS, forward, rows_to_samples, samples_to_rows
 from neatgym.network.networks import Networks
 
 # The kinds of action head.
@@ -243,9 +243,9 @@ def act(memory: np.ndarray, programs: np.ndarray, x: np.ndarray, out: np.ndarray
             samples_to_rows(states + sample * n_memory, n_memory, count, values + n_memory * ROW)
         if len(programs):
             for lane in range(count):
-                forward(code + programs[sample + lane], values + lane, 1)
+                forward(code + programs[sample + lane], values + lane, 1, PROGRAMS_WEIGHTS)
         else:
-            forward(code, values, count)
+            forward(code, values, count, PROGRAMS_WEIGHTS)
         if n_memory:
             rows_to_samples(values, n_memory, count, states + sample * n_memory)
         if len(x) > batch * (n_inputs + n_memory):

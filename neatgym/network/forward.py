@@ -17,17 +17,21 @@ from neatgym.network.program import (
     next_node,
 )
 
+PROGRAMS_WEIGHTS = 0  # as the `weights` of `forward`
 _sum_one_vector = weighted_sum(VECTOR)
 _sum_two_vectors = weighted_sum(2 * VECTOR)
 _sum_four_vectors = weighted_sum(4 * VECTOR)
 
 
 @helper
-def forward(program: Pointer, values: Pointer, count: int) -> None:
+def forward(program: Pointer, values: Pointer, count: int, weights: int) -> None:
     """Run a program on `count` lanes of `values`, whose first rows hold the inputs.
 
     It also overwrites some lanes beyond those, in the rows of hidden nodes and outputs, so
     networks that share the rows must run from the lowest lane up. It only reads the memory rows.
+
+    Networks of one structure can share a pass. `weights` is then the offset in `values` of a row
+    for each of the program's `value_words`, which holds that value of each lane's network.
     """
     node = program + FIRST_NODE
     group = node
@@ -36,14 +40,17 @@ def forward(program: Pointer, values: Pointer, count: int) -> None:
         row = values + node[ROW_OFFSET]
         activation = np.int64(node[ACTIVATION])
         n_connections = node[N_CONNECTIONS]
+        words = node + BIAS
         lane = 0
         while count - lane > 2 * VECTOR:
-            _sum_four_vectors(row + lane, values + lane, node + BIAS, n_connections)
+            _sum_four_vectors(row + lane, values + lane, words, n_connections, weights)
             lane += 4 * VECTOR
         if count - lane > VECTOR:
-            _sum_two_vectors(row + lane, values + lane, node + BIAS, n_connections)
+            _sum_two_vectors(row + lane, values + lane, words, n_connections, weights)
         elif count > lane:
-            _sum_one_vector(row + lane, values + lane, node + BIAS, n_connections)
+            _sum_one_vector(row + lane, values + lane, words, n_connections, weights)
+        if weights != PROGRAMS_WEIGHTS:
+            weights += (1 + n_connections) * ROW
         node = next_node(node)
         group_size += 1
         if activation < JOINS_NEXT:  # the last node of its group
@@ -116,5 +123,5 @@ def activate_all(
             if n_memory:
                 previous = pointer(memory) + index * n_memory
                 samples_to_rows(previous, n_memory, count, rows + n_memory * ROW)
-            forward(pointer(code) + start[network], rows, count)
+            forward(pointer(code) + start[network], rows, count, PROGRAMS_WEIGHTS)
             rows_to_samples(rows + first_row * ROW, width, count, pointer(out) + index * width)

@@ -46,6 +46,17 @@ def next_node(node: Pointer) -> Pointer:
     return node + (NODE_WORDS + CONNECTION_WORDS * node[N_CONNECTIONS])
 
 
+def value_words(program: np.ndarray) -> np.ndarray:
+    """Where a program has its biases and weights."""
+    is_value = np.zeros(len(program), bool)
+    node = FIRST_NODE
+    while node < len(program):
+        end = node + NODE_WORDS + CONNECTION_WORDS * int(program[node + N_CONNECTIONS])
+        is_value[node + BIAS : end : CONNECTION_WORDS] = True
+        node = end
+    return np.flatnonzero(is_value)
+
+
 @helper
 def index_incoming(connections: Pointer, n_connections: int, n_nodes: int, start: Pointer) -> None:
     """Fill `start`, so that the connections into node n are start[n]:start[n + 1]."""

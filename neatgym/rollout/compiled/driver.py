@@ -1,9 +1,9 @@
 """The kernel that runs episodes of a compiled environment, networks included.
 
 A job is one network on one episode. Jobs fill the SIMD lanes in order, so those of one network
-lie side by side and share a forward pass, while the environment steps all lanes at once.
-Whenever an eighth of the lanes has finished, the live lanes move to the front and new jobs
-fill the rest.
+lie side by side and share a forward pass, as do those of networks that are `Alike`. The
+environment steps all lanes at once. Whenever an eighth of the lanes has finished, the live lanes
+move to the front and new jobs fill the rest.
 
 Before a step, the world's TERMINATED row is 0 in every live lane. It is set to 1 in every other
 lane, so an environment that skips those lanes is never stepped after an episode's end. An
@@ -21,7 +21,8 @@ from neatgym.native.jit import helper, inlined, kernel
 from neatgym.native.lanes import LANES, ROW, VECTOR, each_lane, nonzero_lanes, rows
 from neatgym.native.pointers import Pointer, call_address, fetch_add, pointer, viewed
 from neatgym.network.control import decode_outputs, mask_outputs, scale_inputs
-from neatgym.network.forward import forward, remember
+from neatgym.network.forward import PROGRAMS_WEIGHTS, forward, remember
+from neatgym.rollout.compiled.alike import NONE_ALIKE, Alike
 from neatgym.rollout.compiled.one_hot import NOT_ONE_HOT, OneHot, pick_weights
 
 # The rows of a thread's int64 lane table, as offsets. Each lane has a column in the first four.
@@ -29,8 +30,9 @@ _JOB = 0 * ROW
 _PROGRAM = 1 * ROW  # where the lane's network starts in the code
 _FIRST_STEP = 2 * ROW  # the thread's step count when the episode started
 _RETURN = 3 * ROW  # the sum of its rewards so far, as float64 bits
-_BATCH_START = 4 * ROW  # the first lane of each batch: adjacent lanes that have one network
-LANE_TABLE_ROWS = 5
+_BATCH_START = 4 * ROW  # the first lane of each batch: adjacent lanes that share a forward pass
+_LOADED = 5 * ROW  # the complement of the _PROGRAM whose weights the lane's rows hold
+LANE_TABLE_ROWS = 6
 NOTHING_SEEN = np.empty((0, 0, 0), np.float32)  # as `Work.seen`
 
 _QUEUE_END = 1  # index into Work.queue
@@ -65,6 +67,7 @@ class Work(NamedTuple):
     last: np.ndarray  # float32 (jobs, n), filled with n rows of the world as each episode ends
     last_row: int  # the first of those
     one_hot: OneHot = NOT_ONE_HOT  # for a world whose observation is one row with an index
+    alike: Alike = NONE_ALIKE
 
 
 @inlined
@@ -107,16 +110,30 @@ def _compact_lanes(
 
 
 @helper
-def _find_batches(lane_table: Pointer, count: int) -> int:
+def _find_batches(lane_table: Pointer, count: int, alike_start: int) -> int:
     """Fill the _BATCH_START row, ending it with `count`, and return the number of batches."""
     lane_table[_BATCH_START] = 0
     n_batches = 1
     for lane in range(1, count):
         # Always store, and count only at a new network: a branch here is often mispredicted.
         lane_table[_BATCH_START + n_batches] = lane
-        n_batches += 1 if lane_table[_PROGRAM + lane] != lane_table[_PROGRAM + lane - 1] else 0
+        previous = lane_table[_PROGRAM + lane - 1]
+        n_batches += (lane_table[_PROGRAM + lane] != previous) & (previous < alike_start)
     lane_table[_BATCH_START + n_batches] = count
     return n_batches
+
+
+@helper
+def _load_all_weights(
+    alike: Alike, code: Pointer, weights: Pointer, lane_table: Pointer, first: int, end: int
+) -> None:
+    words = pointer(alike.value_words)
+    for lane in range(first, end):
+        program = lane_table[_PROGRAM + lane]
+        if lane_table[_LOADED + lane] != ~program:
+            lane_table[_LOADED + lane] = ~program
+            for row in range(len(alike.value_words)):
+                weights[row * ROW + lane] = code[program + words[row]]
 
 
 @helper
@@ -163,7 +180,8 @@ def drive(
         work: The jobs, and the arrays for their results.
         params: float32, for the environment's function.
         world_rows: Scratch from `lanes.rows`, with the environment's rows.
-        value_rows: Scratch from `lanes.rows`, with the networks' `n_rows + n_memory` rows.
+        value_rows: Scratch from `lanes.rows`, with the networks' `n_rows + n_memory` rows, and
+            then one for each of `work.alike.value_words`.
         lane_rows: Scratch for the lane table: int64 (LANE_TABLE_ROWS * ROW,).
 
     Returns:
@@ -183,6 +201,7 @@ def drive(
     actions = world + (STREAM + n_state_rows) * ROW
     n_memory = work.n_memory
     memory = values + n_memory * ROW
+    weight_rows = (value_rows.shape[0] - len(work.alike.value_words)) * ROW
     masks = world + work.world.mask_row * ROW
     n_last = work.last.shape[1]
     terminated = world + TERMINATED * ROW
@@ -195,6 +214,7 @@ def drive(
     live = np.uint64(0)  # a bit for each lane whose episode goes on
     n_finished = 0
     n_batches = 0
+    last_weights = PROGRAMS_WEIGHTS  # of the last batch
     step = 0
     lane_steps = 0
     while True:
@@ -223,7 +243,13 @@ def drive(
                 return lane_steps
             for lane in range(ROW):
                 terminated[lane] = np.float32(0.0) if lane < count else np.float32(1.0)
-            n_batches = _find_batches(lane_table, count)
+            n_batches = _find_batches(lane_table, count, work.alike.start)
+            first = lane_table[_BATCH_START + n_batches - 1]
+            last_weights = PROGRAMS_WEIGHTS
+            if lane_table[_PROGRAM + first] != lane_table[_PROGRAM + count - 1]:
+                last_weights = weight_rows
+                weights = viewed(values + weight_rows, np.int32)
+                _load_all_weights(work.alike, code, weights, lane_table, first, count)
             live = ~np.uint64(0) >> np.uint64(LANES - count)
             n_finished = 0
 
@@ -237,7 +263,8 @@ def drive(
         for batch in range(n_batches):
             lane = lane_table[_BATCH_START + batch]
             batch_size = lane_table[_BATCH_START + batch + 1] - lane
-            forward(code + lane_table[_PROGRAM + lane], values + lane, batch_size)
+            own = last_weights if batch == n_batches - 1 else PROGRAMS_WEIGHTS
+            forward(code + lane_table[_PROGRAM + lane], values + lane, batch_size, own)
         if n_memory:
             remember(values, n_memory, count)
         if work.world.mask_row:

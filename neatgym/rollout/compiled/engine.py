@@ -15,6 +15,7 @@ from neatgym.environment.preprocessor import Preprocessor
 from neatgym.errors import RunError
 from neatgym.native.lanes import ROW, rows
 from neatgym.network.networks import Networks
+from neatgym.rollout.compiled.alike import last_alike
 from neatgym.rollout.compiled.driver import (
     BACKGROUND,
     LANE_TABLE_ROWS,
@@ -139,8 +140,9 @@ class CompiledEngine(ABC):
             np.zeros((n_jobs, len(last_rows)), np.float32),
             last_rows.start,
             one_hot,
+            last_alike(networks, seeds.shape[-1]),
         )
-        n_value_rows = networks.n_rows + networks.n_memory
+        n_value_rows = networks.n_rows + networks.n_memory + len(work.alike.value_words)
         done = 0
         while done < n_jobs and (seconds := options.seconds_left()) > 0:
             job_work = options.max_steps * (self.words_a_step + len(networks.code) / len(networks))
