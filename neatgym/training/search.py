@@ -33,7 +33,9 @@ from neatgym.training.state import Counters, Ending, Progress, RunState
 from neatgym.training.thinning import thinned
 
 Callback = Callable[[Stats], bool | None]
-_REMINDER_AGE = 30  # generations in which the search may catch up with a lucky champion
+# Generations in which the search may catch up with a lucky champion. It is reminded of it then,
+# and whenever that age has doubled.
+_REMINDER_AGE = 30
 _SAMPLING_SHARE = 0.1  # of a budget in seconds, at most, for estimating the input scaling
 
 
@@ -175,8 +177,10 @@ class Search:
     def _remind_of(self, champion: Champion | None) -> None:
         """Its score can be set against the population's fitness only if that is the mean return."""
         population = self._state.population
-        is_due = champion and population.generation - champion.generation == _REMINDER_AGE
-        if champion and is_due and self._scorer.fitness is None:
+        if champion is None or self._scorer.fitness is not None:
+            return
+        periods, rest = divmod(population.generation - champion.generation, _REMINDER_AGE)
+        if not rest and periods.bit_count() == 1:
             population.remind(champion.genome, champion.score - champion.bias)
 
     def _thinned(self, champion: Champion, validator: Validator) -> Champion:

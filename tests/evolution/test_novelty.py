@@ -123,10 +123,14 @@ def test_behaviours_of_a_wrong_shape_are_refused_and_change_nothing():
 
 
 def test_a_genome_that_the_search_left_behind_is_taken_up_again():
-    population = Population(2, 1)
+    population = Population(2, 1, {"search": {"restarts": False, "novelty": False}})
     lucky = population.genomes[3]
     for level in (0, 4, 4, 4, 4):
         population.tell(np.full(len(population), level))
+    population.remind(lucky, 100.0)
+    assert len(set(population.species)) == 1  # the leader has not had its chance yet
+    while not population.adaptive.active.stalls:
+        population.tell(np.full(len(population), 4))
     population.remind(lucky, 4.5)
     assert len(set(population.species)) == 1
     population.remind(lucky, 100.0)

@@ -55,6 +55,7 @@ _SHARE = 4.0  # what challengers may spend, as a multiple of the leader's last s
 # Under noise, a leader gains from larger generations, so each stall shrinks that share.
 _SHARE_DECAY = 0.5
 _LEAST_SHARE = 0.06
+_YOUNG = 64  # generations; a leader that rose for longer leaves less, down to its own cost
 _NEAR = 0.1  # of all that the leader has gained; a challenger within this may grow and go on
 _ROOM_FOR_TWO = 4  # genomes: two means and a mirrored pair
 _COMPARISONS = 10  # of the latest generations, between a challenger and the leader
@@ -228,9 +229,13 @@ class Adaptive:
         return state._challenged_by(self.genes.one(best), _FOUND_STEP)
 
     def reminded_of(self, genome: Genome, fitness: float) -> Self:
-        """With a challenger around an earlier genome, if no species has come near its fitness."""
+        """With a challenger around an earlier genome, if no species has come near its fitness.
+
+        A leader that has never stalled is left alone: an early lucky genome is often a local
+        optimum, such as standing still, that the leader is about to pass.
+        """
         gain = fitness - self.exploration.first_level
-        if not 0 < _LEFT_BEHIND * gain < fitness - self.mean_level:
+        if not self.species[0].stalls or not 0 < _LEFT_BEHIND * gain < fitness - self.mean_level:
             return self
         return self._challenged_by(genome.genes_under(self.config), _REMINDER_STEP)
 
@@ -254,7 +259,10 @@ class Adaptive:
         if feedback.credit is not None:  # a weight for each observation and action can do anything
             return replace(self, species=(leader.after_stall(),))
         is_challenged = self.next_id == 1 or not leader.has_improved()
-        shrinking = max(_SHARE_DECAY**leader.stalls, _LEAST_SHARE) if feedback.noisy else 1
+        shrinking = 1.0
+        if feedback.noisy:
+            by_age = max(_YOUNG / leader.age, 1 / _SHARE)
+            shrinking = min(max(_SHARE_DECAY**leader.stalls, _LEAST_SHARE), by_age)
         share = is_challenged * _SHARE * shrinking
         grown = self._grown(leader, rng)
         self.tracker.forget_extinct(grown.mean_genome)
