@@ -23,6 +23,8 @@ _POINTS_TO_LEAVE = 6
 _GENERATIONS_AFTER_DRIFT = 4
 _SPACING = 4  # each clean check multiplies the generation of the next by this
 FIRST_CHECK = 64  # generations, for a built-in model
+# An early champion may live on an error of the physics that better ones do not need.
+FIRST_CHECK_OF_PHYSICS = 256
 FIRST_CHECK_OF_USERS_SIM = 4
 # Translated code is compared step by step, on episodes that add up to at least the first number
 # of steps. None is followed beyond the second.
@@ -100,7 +102,6 @@ def check_drift(
 
     state = replace(state, seeds_used=seeds_used)
     if difference.is_sure:
-        # An early champion may live on an error of the physics that better ones do not need.
         next_check = generation + (generation if is_physics else _GENERATIONS_AFTER_DRIFT)
         state = replace(state, points=state.points + _POINTS_FOR_DRIFT, next_check=next_check)
     elif is_physics or not len(failed_returns):

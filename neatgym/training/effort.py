@@ -35,8 +35,14 @@ class Effort(NamedTuple):
     episodes: int  # for each genome
 
 
-def effort_for(population: Population, lanes: int, episode_steps: float, is_noisy: bool) -> Effort:
-    """For the coming generation, on an engine that plays `lanes` episodes for the price of one."""
+def effort_for(
+    population: Population, lanes: int, episode_steps: float, is_noisy: bool, batch: int = 1
+) -> Effort:
+    """For the coming generation.
+
+    The engine plays `lanes` episodes of one network for the price of one. Any `batch` episodes take
+    it as long as fewer do.
+    """
     adaptive = population.adaptive
     assert adaptive is not None
     active = adaptive.active
@@ -46,9 +52,8 @@ def effort_for(population: Population, lanes: int, episode_steps: float, is_nois
     if adaptive.exploration.is_on:
         growth = 1
         samples = first = _NOVELTY_SAMPLES
-    size = adaptive.n_means + 2 * round(samples / 2)
-    if population.config.population.size != "auto":
-        size = len(population)
+    is_free = population.config.population.size == "auto"
+    size = adaptive.n_means + 2 * round(samples / 2) if is_free else len(population)
     if not is_noisy:
         return Effort(size, 1)
     episodes = growth * first / samples * min(1 + population.generation / _LANE_GENERATIONS, lanes)
@@ -56,7 +61,11 @@ def effort_for(population: Population, lanes: int, episode_steps: float, is_nois
         episodes *= _FEWEST_STEPS / episode_steps
     most = min(_MOST_EPISODES, max(_MOST_NUMBERS // (size * active.mean_genome.n_inputs), 1))
     count = round(min(episodes, most))
-    return Effort(size, lanes * round(count / lanes) if 2 * count > lanes else count)
+    count = lanes * round(count / lanes) if 2 * count > lanes else count
+    if is_free:
+        room = batch * max(round(size * count / batch), 1) // count - adaptive.n_means
+        size = adaptive.n_means + room - room % 2
+    return Effort(size, count)
 
 
 def patience_for(lengths: np.ndarray, limit: StepLimit) -> float:

@@ -59,7 +59,7 @@ class Judge:
             if progress.deterministic and not self._repeats(champion):
                 return self._not_deterministic(progress)
 
-        allowance = episode_allowance(self._state.config.validation, episodes, self._on_model)
+        allowance = self._allowance(episodes)
         solved, returns = self._attempt(progress, champion, target, allowance)
         progress = replace(progress, solved=solved)
         if progress.deterministic and len(returns) > 1:
@@ -103,9 +103,14 @@ class Judge:
         """Whether the champion is this generation's, and good enough for an attempt to confirm."""
         if target is None or champion.generation <= self._state.population.generation:
             return False
-        allowance = episode_allowance(self._state.config.validation, episodes, self._on_model)
+        allowance = self._allowance(episodes)
         solved = progress.solved.for_new_champion()
         return is_promising(solved, champion, target, progress.race.failure_return, allowance)
+
+    def _allowance(self, episodes: int) -> int:
+        settings = self._state.config.validation
+        is_physics = self._engines.search_is_physics
+        return episode_allowance(settings, episodes, self._on_model, is_physics)
 
     def _attempt(
         self, progress: Progress, champion: Champion, target: float | None, allowance: int

@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from neatgym.evolution.strategies.moments import padded
+from neatgym.physics.vectors import WIDTH
 from neatgym.rollout.engine import Behaviour, last_observation
 from neatgym.rollout.engines import Engines
 from neatgym.training.budget import Meter
@@ -16,6 +17,7 @@ from neatgym.training.state import RunState
 from neatgym.training.trial import run_trial
 
 OBSERVED_EPISODES = 3  # for the typical inputs
+_PHYSICS_BATCH = 2 * WIDTH  # a vector for each of two threads, however many the run has
 _SMALL_TABLE = 32  # observations; an episode meets so many of these that credit adds nothing
 
 
@@ -37,7 +39,8 @@ class Scorer:
         engine = self.engines.search
         if adaptive := population.adaptive:
             steps = progress.race.leader_steps
-            effort = effort_for(population, engine.lanes, steps, not progress.deterministic)
+            batch = _PHYSICS_BATCH if self.engines.search_is_physics else 1
+            effort = effort_for(population, engine.lanes, steps, not progress.deterministic, batch)
             population.resize(effort.size)
             visits = self._learns_table() and not adaptive.exploration.is_on
             return run_trial(

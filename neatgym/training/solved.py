@@ -71,14 +71,15 @@ class _Requirement(NamedTuple):
 
 
 def episode_allowance(
-    settings: ValidationSettings, validation_episodes: int, on_model: bool
+    settings: ValidationSettings, validation_episodes: int, on_model: bool, is_physics: bool = False
 ) -> int:
     """An attempt is made only if it is expected to need no more episodes than this.
 
-    Real episodes cost far more than a model's, so there it pays to wait for a clear lead.
+    Real episodes cost far more than a model's, so there it pays to wait for a clear lead. Compiled
+    physics is slower than other models, and waits less.
     """
     if on_model:
-        allowance = max(3 * _MIN_EPISODES, validation_episodes // 8)
+        allowance = max(3 * _MIN_EPISODES, validation_episodes // (1 if is_physics else 8))
     else:
         allowance = 4 * max(_MIN_EPISODES, validation_episodes)
     return min(allowance, max(settings.max_episodes, _USERS_EPISODES))

@@ -13,7 +13,12 @@ from neatgym.evolution.genome import region_names
 from neatgym.evolution.population import Population
 from neatgym.policy.neat_policy import NeatPolicy
 from neatgym.rollout.engines import Engines
-from neatgym.training.drift import FIRST_CHECK, FIRST_CHECK_OF_USERS_SIM, DriftState
+from neatgym.training.drift import (
+    FIRST_CHECK,
+    FIRST_CHECK_OF_PHYSICS,
+    FIRST_CHECK_OF_USERS_SIM,
+    DriftState,
+)
 from neatgym.training.named_regions import with_indexed_regions
 from neatgym.training.race import RaceState
 from neatgym.training.recipes import recipe_for
@@ -87,6 +92,8 @@ def new_state(
         preprocessor.n_inputs, preprocessor.n_outputs, unnamed, seed, first_genome
     )
     first_check = FIRST_CHECK if environment.is_builtin else FIRST_CHECK_OF_USERS_SIM
+    if engines.search_is_physics:
+        first_check = FIRST_CHECK_OF_PHYSICS
     return RunState(
         setup=Setup(
             env=record,

@@ -1,6 +1,7 @@
 """A generation of the adaptive strategy, on episodes whose returns are known."""
 
 import numpy as np
+import pytest
 
 from neatgym import Population
 from neatgym.environment.step_limit import StepLimit
@@ -65,3 +66,13 @@ def test_effort_grows_with_stalls_and_fills_whole_vectors():
     assert later.size > first.size
     assert later.episodes % 8 == 0
     assert later.episodes > effort_for(population, 1, 200, is_noisy=True).episodes > 1
+
+
+@pytest.mark.parametrize("generations", [0, 60, 200])
+def test_a_generation_nearly_fills_whole_batches(generations):
+    population = Population(1, 1, {"search": {"novelty": False}})
+    for level in range(generations):
+        population.tell(np.full(len(population), level))
+    size, episodes = effort_for(population, 1, 200, is_noisy=True, batch=32)
+    assert -size * episodes % 32 < 2 * episodes
+    assert (size - population.adaptive.n_means) % 2 == 0

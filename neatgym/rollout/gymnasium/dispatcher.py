@@ -193,7 +193,7 @@ class Dispatcher:
         can_guess = jobs.given > _JOBS_TO_GUESS_FROM
         seconds_to_come = (jobs.count - jobs.given) * self._job_seconds if can_guess else 0
         # Many short calls also add up to a reason, as they suggest that more will follow.
-        if max(seconds_to_come, self._seconds_run_here / 3) > _WORTH_WORKERS:
+        if seconds_to_come + self._seconds_run_here > _WORTH_WORKERS:
             self.start_workers()
 
     def _run_in_pool(self, jobs: JobList[T], pool: Pool) -> None:
