@@ -287,6 +287,7 @@ class Trainer:
         """Compile or load every kernel now, off the run's clock and while Ctrl-C needs no care."""
         warm_up(self.config)
         self.population.ask()
+        self._engines.real.warm_up()  # first, since the search's kernel compiles in the background
         self._engines.search.warm_up()
 
     def _test(self, display: Display) -> NeatPolicy:
