@@ -8,13 +8,23 @@ import numpy as np
 import pytest
 import toys
 
-from neatgym import Config, InputError, NeatPolicy, Population, Trainer, evaluate
+from neatgym import (
+    Config,
+    Genome,
+    InputError,
+    NeatPolicy,
+    Population,
+    Trainer,
+    evaluate,
+    resume_seeds,
+)
 from neatgym.baselines import compare
 
 RELEASED = Path(__file__).with_name("released")
 RELEASES = sorted(RELEASED.iterdir())
 RUNS = sorted(RELEASED.glob("*/run*"))
 CHAMPIONS = sorted(RELEASED.glob("*/champions/*.json"))
+BEFORE_ADAPTIVE = ("0.1.0", "0.2.0")
 
 
 def name_of(path):
@@ -29,11 +39,15 @@ def test_a_run_folder(folder):
     assert again.returns == pytest.approx(champion.test.returns, rel=1e-4)
     trainer = Trainer.resume(shutil.copytree(folder, "run"), env, workers=1)
     assert trainer.champion.genome == champion.genome
-    assert (trainer.config.search.strategy, trainer.population.adaptive) == ("classic", None)
+    strategy = "classic" if folder.parent.name in BEFORE_ADAPTIVE else "adaptive"
+    assert trainer.config.search.strategy == strategy
+    assert (trainer.population.adaptive is None) == (strategy == "classic")
     assert trainer.config.to_dict() == Config.load(folder / "config.toml").to_dict()
-    assert [stats.generation for stats in trainer.train(generations=8).history] == list(range(1, 9))
+    last = trainer.population.generation + 4
+    history = trainer.train(generations=last).history
+    assert [stats.generation for stats in history] == list(range(1, last + 1))
     resumed = Trainer.resume("run", env, workers=1)
-    assert (resumed.population.generation, resumed.config.search.strategy) == (8, "classic")
+    assert (resumed.population.generation, resumed.config.search.strategy) == (last, strategy)
 
 
 def test_a_run_of_an_earlier_release_goes_on_as_if_it_had_never_stopped():
@@ -67,6 +81,19 @@ def test_a_population(release):
     assert population.generation == 5
 
 
+def test_a_genome():
+    path = RELEASED / "0.3.0" / "genome.json"
+    Genome.load(path).save("again.json")
+    saved, stored = (json.loads(Path(file).read_text()) for file in ("again.json", path))
+    assert (saved["genome"], saved["names"]) == (stored["genome"], stored["names"])
+
+
+def test_a_study():
+    folder = shutil.copytree(RELEASED / "0.3.0" / "study", "study")
+    stored = [NeatPolicy.load(f"study/seed{seed}").test.mean for seed in range(2)]
+    assert list(resume_seeds(folder, workers=1).scores) == stored
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=name_of)
 def test_a_comparison_goes_on_under_the_settings_that_it_began_with(release):
     folder = shutil.copytree(release / "comparison", "comparison")
@@ -75,6 +102,7 @@ def test_a_comparison_goes_on_under_the_settings_that_it_began_with(release):
     for _ in range(2):
         old, new = compare("FrozenLake-v1", seeds=2, **terms).runs["neat-gymnasium"]
         assert old.seconds == stored["seconds"]
-        assert new.settings["species"] == stored["settings"]["species"]
+        assert new.settings["population"] == stored["settings"]["population"]
+        assert new.settings.get("species") == stored["settings"].get("species")
     with pytest.raises(InputError, match="other settings"):
         compare("FrozenLake-v1", overrides={"neat": {"population": {"size": 9}}}, **terms)
