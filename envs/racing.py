@@ -48,6 +48,8 @@ class Racing(gym.Env):
     """The agent steers and accelerates. It sees its speed and three points of the road ahead."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}
+    observation_names = ["speed", "near x", "near y", "middle x", "middle y", "far x", "far y"]
+    action_names = ["steering", "throttle"]
 
     def __init__(self, render_mode=None):
         self.render_mode = render_mode

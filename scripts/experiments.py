@@ -1,4 +1,4 @@
-"""Runs one of the experiments behind docs/regions.md, search.md and memory.md.
+"""Runs one of the experiments behind docs/regions.md, search.md and memory-masks-names.md.
 
     python scripts/experiments.py NAME [--seeds N] [--first-seed N] [--strategy NAME] [--out FOLDER]
 

@@ -25,7 +25,7 @@ from typing import NamedTuple
 
 from benchmarks.throughput import steps_a_second
 from benchmarks.wrapped import wrapped
-from support.paths import REPOSITORY
+from support.paths import ENVS
 from support.processes import in_fresh_process
 from support.tables import print_header, print_row
 
@@ -50,7 +50,7 @@ HEADER = ("Environment", "Gymnasium", "Compiled", "Compiled, later", "First comp
 
 
 def own_environments() -> dict[str, EnvLike]:
-    examples = sorted((REPOSITORY / "envs").glob("*.py"))
+    examples = sorted(ENVS.glob("*.py"))
     return {
         **{f"envs/{path.name}": str(path) for path in examples},
         **{env_id: env_id for env_id in TOY_TEXT},

@@ -25,22 +25,23 @@ def _walking(minutes: float, seeds: int) -> Plan:
 
 PLANS = {
     "CartPole-v1": Plan(2e7),
-    "LunarLander-v3": Plan(1e9),
+    "LunarLander-v3": Plan(5e8),
     "LunarLanderContinuous-v3": Plan(3e8),
-    "Acrobot-v1": Plan(1.7e9),
-    "MountainCar-v0": Plan(4e8),
-    "MountainCarContinuous-v0": Plan(2e8),
-    "Pendulum-v1": Plan(4e9, episodes=10_000),
+    "Acrobot-v1": Plan(5e8),
+    "MountainCar-v0": Plan(2e8),
+    "MountainCarContinuous-v0": Plan(1e8),
+    "Pendulum-v1": Plan(1e9, episodes=10_000),
     "neatgym/DoublePole-v0": Plan(1e9, episodes=1, pruning_episodes=1, target="auto"),
     "neatgym/MultiPendulum-v0": Plan(1.5e8),
     "InvertedPendulum-v5": Plan(2e6, episodes=100, pruning_episodes=1024),
     "InvertedDoublePendulum-v5": Plan(5e7, episodes=100, pruning_episodes=1024),
     "Reacher-v5": Plan(6e8, seeds=1, pruning_episodes=1024),
-    "Swimmer-v5": Plan(2.5e6, pruning_episodes=64),
+    "Swimmer-v5": Plan(5e7, episodes=100, pruning_episodes=64),
     "Hopper-v5": _walking(3, seeds=1),
     "Walker2d-v5": _walking(10, seeds=1),
     "HalfCheetah-v5": _walking(5, seeds=1),
     "BipedalWalker-v3": _walking(3, seeds=3),
+    "BipedalWalkerHardcore-v3": _walking(10, seeds=1),
 }
 
 

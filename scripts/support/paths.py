@@ -7,6 +7,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 AGENTS = REPOSITORY / "agents"
+ENVS = REPOSITORY / "envs"
 IMAGES = REPOSITORY / "docs" / "images"
 
 

@@ -43,6 +43,8 @@ CALLS = [
     Call(GENOME, "NeatPolicy.from_genome(g, p.env.id)"),
     Call(GENOME, "evaluate(p, episodes={episodes})"),
     Call(GENOME + "from neatgym.pruning import prune", "prune(p, episodes=100)"),
+    Call("from neatgym.pruning import prune", "prune('walker.json', episodes=100)"),
+    Call(GENOME, "p._repr_svg_()"),  # what a notebook shows
     Call(GENOME, "g.activate(x)"),
     Call(GENOME, "g.to_dict()"),
     Call(GENOME, "Genome.from_dict(d)"),

@@ -17,6 +17,10 @@ REPEATS = 3
 COMMANDS = [
     "--help",
     "list",
+    "train CartPole-v1",
+    "train LunarLander-v3",
+    "check racing.py",
+    "train racing.py",
     "train CartPole-v1 --set population.size={size}",
     "resume {run}",
     "eval {champion} --episodes {episodes}",

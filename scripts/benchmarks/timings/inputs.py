@@ -4,10 +4,12 @@ Small is CartPole as shipped. Large is a lander with 500 hidden nodes and 6,032 
 population of 50,000, a batch of 100,000, a run of 5,000 generations, or 1,000 episodes.
 """
 
+import shutil
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from shipped_agents.plans import file_of
+from support.paths import ENVS
 from support.tables import print_row
 
 from benchmarks.workloads import CARTPOLE, LANDER, ONE_ROUND
@@ -33,8 +35,10 @@ MICROSECOND = 1e-6
 
 
 def write_inputs() -> None:
-    """Write the champions and the runs into the working folder."""
+    """Write the champions, an environment and the runs into the working folder."""
     NeatPolicy.load(file_of(CARTPOLE)).save(SMALL.champion)
+    shutil.copy(file_of("BipedalWalker-v3"), "walker.json")
+    shutil.copy(ENVS / "racing.py", ".")
     Trainer(LANDER, WIDE_NETWORK).train(generations=1).champion.save(LARGE.champion)
     for folder, generations in RUN_GENERATIONS.items():
         Trainer(CARTPOLE, ONE_ROUND, out=folder).train(generations, target=None)

@@ -1,9 +1,8 @@
-"""Times studies, their report and drawings as whole commands, for docs/studies.md.
+"""Whole commands with cached kernels; the median of three for those under ten seconds.
 
-    python scripts/time_studies.py
+Measures studies, their report, and the drawings of deep networks.
 
-Run it on an idle machine. The kernels are cached, and a command that takes under ten seconds gets
-the median of three runs.
+    python scripts/timings.py studies
 """
 
 import os
@@ -11,7 +10,6 @@ import shutil
 from statistics import median
 
 import numpy as np
-from support.paths import in_temporary_folder
 from support.processes import run_neatgym
 from support.tables import print_header, print_row
 
@@ -62,18 +60,12 @@ def seconds_of(words: list[str]) -> tuple[float, float]:
     return seconds, user + after.children_system - before.children_system
 
 
-def main() -> None:
-    with in_temporary_folder():
-        for n_connections in (50, 5000):
-            deep_genome(n_connections).save(f"{n_connections}.json")
-        seconds_of(COMMANDS[0].split())
-        print_header(["Command", "Seconds", "Processor seconds"])
-        for command in COMMANDS:
-            repeats = [seconds_of(command.split())]
-            if repeats[0][0] < LONG_SECONDS:
-                repeats += [seconds_of(command.split()) for _ in range(REPEATS - 1)]
-            print_row([f"`{command}`", *(f"{median(times):.2f}" for times in zip(*repeats))])
-
-
-if __name__ == "__main__":
-    main()
+def run() -> None:
+    for n_connections in (50, 5000):
+        deep_genome(n_connections).save(f"{n_connections}.json")
+    print_header(["Command", "Seconds", "Processor seconds"])
+    for command in COMMANDS:
+        repeats = [seconds_of(command.split())]
+        if repeats[0][0] < LONG_SECONDS:
+            repeats += [seconds_of(command.split()) for _ in range(REPEATS - 1)]
+        print_row([f"`{command}`", *(f"{median(times):.2f}" for times in zip(*repeats))])

@@ -3,7 +3,7 @@
 import contextlib
 
 import numpy as np
-from support.paths import REPOSITORY
+from support.paths import ENVS
 
 from neatgym import Config, Population, Trainer
 from neatgym.environment.environment import Environment
@@ -13,7 +13,7 @@ from neatgym.training.start import SAMPLE_EPISODES, require_trainable
 from studies.arms import UNSOLVED, Outcome
 from studies.tasks.evaluations import EvaluationCounter
 
-PATH = str(REPOSITORY / "envs" / "maze.py")
+PATH = str(ENVS / "maze.py")
 GOAL_SCORE = 300
 MAX_EVALUATIONS = 100_000
 NEIGHBOURS = 15
