@@ -20,6 +20,7 @@ Screen = Callable[[np.ndarray, float], bool]
 _GIF_TICK_MS = 10  # the unit of a GIF's durations
 _GIF_MIN_TICKS = 3  # many viewers slow down shorter frames
 _GIF_COLOURS = 128
+_GIF_TRANSPARENT = _GIF_COLOURS - 1
 _GIF_KEEP_PREVIOUS_FRAME = 1  # a disposal method
 _GIF_TRAILER = b";"
 _ONE_PIXEL = (0, 0, 1, 1)
@@ -44,22 +45,33 @@ class _GifWriter:
         if self._previous is None:
             header, _ = GifImagePlugin.getheader(image.quantize(2), info={"loop": 0})
             self._file.writelines(header)
-            changed = (0, 0, *image.size)
+            difference = Image.new("RGB", image.size, "white")
         else:
             image = image.resize(self._previous.size)  # a GIF has one size
-            changed = ImageChops.difference(self._previous, image).getbbox() or _ONE_PIXEL
+            difference = ImageChops.difference(self._previous, image)
+        changed = difference.getbbox() or _ONE_PIXEL
         ticks = max(round(pending_ticks), _GIF_MIN_TICKS)
         data = GifImagePlugin.getdata(
-            image.crop(changed).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE),
+            _changed_pixels(image.crop(changed), difference.crop(changed)),
             offset=changed[:2],
             duration=ticks * _GIF_TICK_MS,
             include_color_table=True,
+            transparency=_GIF_TRANSPARENT,
             disposal=_GIF_KEEP_PREVIOUS_FRAME,
         )
         self._file.writelines(data)
         self._previous = image
         self._written_ticks += ticks
         return True
+
+
+def _changed_pixels(image: Image.Image, difference: Image.Image) -> Image.Image:
+    """With a palette. The other pixels are transparent, which takes far fewer bytes."""
+    pixels = image.quantize(_GIF_COLOURS - 1, Image.Quantize.FASTOCTREE)
+    pixels.putpalette(bytes(pixels.getpalette() or []).ljust(3 * _GIF_COLOURS, b"\0"))
+    red, green, blue = (np.asarray(band) for band in difference.split())
+    pixels.paste(_GIF_TRANSPARENT, mask=Image.fromarray(red | green | blue == 0))
+    return pixels
 
 
 @contextlib.contextmanager

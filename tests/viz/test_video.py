@@ -57,3 +57,15 @@ def test_a_link_to_source_code_is_not_written_through(name):
     with pytest.raises(InputError, match="did not write"), video_file(name):
         pass
     assert Path("maze.py").read_text() == "# mine"
+
+
+def test_pixels_that_stay_the_same_take_little_room():
+    frames = np.tile(np.random.default_rng(0).integers(2, size=(200, 200, 1)) * 255, (30, 1, 1, 3))
+    frames[::2, [0, -1], [0, -1]] = 200, 0, 90
+    frames = frames.astype(np.uint8)
+    for name, count in (("one.gif", 1), ("all.gif", 30)):
+        with video_file(name) as show:
+            for frame in frames[:count]:
+                show(frame, 20)
+    assert np.array_equal(read_gif("all.gif")[0], frames)
+    assert Path("all.gif").stat().st_size < 6 * Path("one.gif").stat().st_size
