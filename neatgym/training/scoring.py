@@ -39,7 +39,8 @@ class Scorer:
         engine = self.engines.search
         if adaptive := population.adaptive:
             steps = progress.race.leader_steps
-            batch = _PHYSICS_BATCH if self.engines.search_is_physics else 1
+            has_costly_steps = self.engines.search_is_physics and engine.lanes == 1
+            batch = _PHYSICS_BATCH if has_costly_steps else 1
             effort = effort_for(population, engine.lanes, steps, not progress.deterministic, batch)
             population.resize(effort.size)
             visits = self._learns_table() and not adaptive.exploration.is_on
