@@ -19,6 +19,7 @@ from typing import Self
 
 import numpy as np
 
+from neatgym.common.blas import one_blas_thread
 from neatgym.config import Config
 from neatgym.evolution.genome import Genome
 from neatgym.evolution.initial import initial_genome, renumbered, with_memory
@@ -145,6 +146,7 @@ class Adaptive:
         return [number for number, region in enumerate(self.config.regions) if region.outputs]
 
     @cached_property
+    @one_blas_thread()
     def _draw(self) -> Draw:
         rng = np.random.default_rng(self.entropy)
         return self.active.distribution.draw(self.size - self.n_means, rng)
@@ -174,6 +176,7 @@ class Adaptive:
         ids[0] = self.species[0].id
         return ids
 
+    @one_blas_thread()
     def after(self, feedback: Feedback, rng: np.random.Generator) -> Self:
         """The next generation."""
         archive = self._archive_after(feedback)

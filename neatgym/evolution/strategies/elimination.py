@@ -6,6 +6,7 @@ is the one whose node's sum can best be rebuilt, by least squares, from its othe
 
 import numpy as np
 
+from neatgym.common.blas import one_blas_thread
 from neatgym.evolution.genome import Genome, fold_constant_nodes
 from neatgym.evolution.strategies.distribution import block_shape
 from neatgym.evolution.strategies.moments import SourceMoments
@@ -19,6 +20,7 @@ _ROUNDING = 1e-9  # what is left of a weight that has gone
 class Elimination:
     """The order in which a genome's connections go, given typical inputs as in `moments`."""
 
+    @one_blas_thread()
     def __init__(self, genome: Genome, inputs: np.ndarray) -> None:
         self._regions = genome.regions
         self._layout = layout = Layout(genome.genes)
