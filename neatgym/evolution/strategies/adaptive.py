@@ -234,11 +234,14 @@ class Adaptive:
     def reminded_of(self, genome: Genome, fitness: float) -> Self:
         """With a challenger around an earlier genome, if no species has come near its fitness.
 
-        A leader that has never stalled is left alone: an early lucky genome is often a local
-        optimum, such as standing still, that the leader is about to pass.
+        The first species is left alone until it stalls: an early lucky genome is often a local
+        optimum, such as standing still, that it is about to pass.
         """
+        leader = self.species[0]
+        if leader.id == 0 and not leader.stalls:
+            return self
         gain = fitness - self.exploration.first_level
-        if not self.species[0].stalls or not 0 < _LEFT_BEHIND * gain < fitness - self.mean_level:
+        if not 0 < _LEFT_BEHIND * gain < fitness - self.mean_level:
             return self
         return self._challenged_by(genome.genes_under(self.config), _REMINDER_STEP)
 
