@@ -12,7 +12,7 @@ from support.paths import AGENTS
 
 class Plan(NamedTuple):
     steps: float | None
-    seeds: int = 5  # 0, 1, 2 and so on
+    seeds: int = 3  # 0, 1, 2 and so on
     episodes: int = 1000  # of the real environment, from seed 0, which no training stream has
     pruning_episodes: int = 16_384  # with 0, the run's own pruning and test stand
     target: str | None = None
