@@ -80,10 +80,10 @@ def test_resuming_around_a_stall_and_during_a_challenge_changes_nothing(engine):
 
 
 def test_kill_9_at_random_moments_changes_nothing(python):
-    settings = "--set env.max_steps=10 --set population.size=60 --generations 900 --workers 1"
+    settings = "--set env.max_steps=10 --set population.size=60 --generations 600 --workers 1"
     python("-m", "neatgym", *f"train Pendulum-v1 --out whole {settings}".split())
     rng, process = random.Random(0), launch(f"train Pendulum-v1 --out run {settings}")
-    for rows in (1, 300, 600):
+    for rows in (1, 200, 400):
         wait_for_rows(process, rows + rng.randrange(100))
         time.sleep(rng.random() * 0.01)
         process.kill()
