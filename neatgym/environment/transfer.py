@@ -1,12 +1,8 @@
 """Sends an environment to another process, with what this program has registered and patched."""
 
 import contextlib
-import io
-import linecache
-import marshal
 import pickle
 from dataclasses import replace
-from types import CodeType
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -14,6 +10,7 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from neatgym.environment import patches
 from neatgym.environment.environment import Environment
+from neatgym.environment.sources import SourcePickler, Sources, install_sources
 from neatgym.errors import RunError
 
 
@@ -25,6 +22,7 @@ class _Package(NamedTuple):
     modules: patches.ModuleState
     registry: list[bytes]
     environment: bytes
+    sources: Sources
 
 
 def _portable(spec: EnvSpec) -> EnvSpec:
@@ -34,33 +32,12 @@ def _portable(spec: EnvSpec) -> EnvSpec:
     return spec
 
 
-def _code_with_source(marshalled: bytes, lines: list[str]) -> CodeType:
-    code = marshal.loads(marshalled)
-    linecache.cache[code.co_filename] = (0, None, lines, code.co_filename)
-    return code
-
-
-def _dumps_with_source(value: object) -> bytes:
-    """Functions of a script or a notebook keep their file and its text, which cloudpickle drops."""
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):
-        def reducer_override(self, part: object) -> object:
-            if isinstance(part, CodeType):
-                lines = linecache.getlines(part.co_filename)
-                return _code_with_source, (marshal.dumps(part), lines)
-            return super().reducer_override(part)
-
-    buffer = io.BytesIO()
-    Pickler(buffer).dump(value)
-    return buffer.getvalue()
-
-
 def pack(environment: Environment, with_source: bool = False) -> bytes:
-    """`with_source` lets the other process compile a script's class. It sends the whole script."""
+    """`with_source` lets the other process compile a script's class."""
     import cloudpickle
 
-    dumps = _dumps_with_source if with_source else cloudpickle.dumps
+    pickler = SourcePickler()
+    dumps = pickler.dumps if with_source else cloudpickle.dumps
     modules: patches.ModuleState = {}
     registry = []
     if not environment.is_builtin:
@@ -75,11 +52,12 @@ def pack(environment: Environment, with_source: bool = False) -> bytes:
         packed = dumps(replace(environment, factory=factory))
     except Exception as error:
         raise TransferError(f"it cannot be pickled ({error})") from error
-    return pickle.dumps(_Package(modules, registry, packed))
+    return pickle.dumps(_Package(modules, registry, packed, pickler.sources()))
 
 
 def unpack(data: bytes) -> Environment:
     package: _Package = pickle.loads(data)
+    install_sources(package.sources)
     patches.apply(package.modules)
     specs = []
     for packed in package.registry:

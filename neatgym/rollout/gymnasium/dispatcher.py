@@ -102,7 +102,7 @@ class Dispatcher:
         if self._pool is not None or not self.has_workers:
             return
         try:
-            package = pack(self._environment)
+            package = pack(self._environment, with_source=self._cluster is not None)
         except TransferError as error:
             self.leave_workers(str(error))
             return

@@ -1,5 +1,7 @@
 """Compiled episodes on a Dask cluster give the champion of a local run."""
 
+import linecache
+
 import numpy as np
 import pytest
 import toys
@@ -7,6 +9,8 @@ from compiled_loop import compiled_engines
 from distributed import Client, LocalCluster
 
 from neatgym import Trainer
+from neatgym.environment.environment import Environment
+from neatgym.environment.transfer import pack
 from neatgym.errors import InputError
 from neatgym.rollout.compiled import cluster as compiled_cluster
 from neatgym.rollout.engine import RolloutOptions, last_observation
@@ -45,6 +49,35 @@ def test_the_champion_is_that_of_a_local_run(client, env):
     genome, steps, engine = outcome(env, cluster=client)
     assert (genome, steps, engine) == outcome(env, workers=1)
     assert played_in_workers(client) > steps / 3
+
+
+CELL = """
+TOKEN = "first-secret"
+# TOKEN = "old-secret"
+if __name__ == "__main__":
+    login = ("me",
+             "second-secret")
+    twice = lambda x: 2 * x
+
+    class Cell(Base):
+        @staticmethod
+        def paid(action):
+            return twice(float(action))
+
+        def step(self, action):
+            return self._observe(), self.paid(action), True, False, {}
+else:
+    print("third-secret")
+"""
+
+
+def test_a_class_from_a_notebook_compiles_there_and_the_rest_of_its_cell_stays(client, monkeypatch):
+    monkeypatch.setitem(linecache.cache, "cell-2", (0, None, CELL.splitlines(True), "cell-2"))
+    names = {"__name__": "__main__", "Base": toys.Follow}
+    exec(compile(CELL, "cell-2", "exec"), names)
+    assert outcome(names["Cell"], cluster=client) == outcome(names["Cell"], workers=1)
+    assert played_in_workers(client)
+    assert b"-secret" not in pack(Environment.open(names["Cell"]), with_source=True)
 
 
 @pytest.mark.parametrize(
