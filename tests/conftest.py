@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ os.environ["PYTHONPATH"] = str(Path(__file__).parent)
 os.environ["OMP_NUM_THREADS"] = "1"
 for name in ("DISPLAY", "WAYLAND_DISPLAY"):
     os.environ.pop(name, None)
+# A shell's background job ignores Ctrl-C, and a test of that would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
