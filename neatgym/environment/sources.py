@@ -1,6 +1,6 @@
 """Pickles functions with their source, so that another process can compile them.
 
-cloudpickle sends what a script or a notebook defines by value, and drops its file and its text.
+cloudpickle sends what a script or a notebook defines by value, and drops its text.
 """
 
 import ast
@@ -36,19 +36,20 @@ class SourcePickler:
         Pickler(buffer).dump(value)
         return buffer.getvalue()
 
-    def sources(self) -> Sources:
-        """The rest of a script stays here, since it may hold credentials."""
-        if not self._first_lines:
-            return {}
+    def files(self) -> Sources:
+        return {file: linecache.getlines(file) for file in self._first_lines}
+
+    def functions(self) -> Sources:
+        """Without the rest of a script, which may hold credentials."""
         main = sys.modules.get("__main__")
         modules = [module for module in list(sys.modules.values()) if module is not main]
         importable = {getattr(module, "__dict__", {}).get("__file__") for module in modules}
         sources = {}
-        for file, first_lines in self._first_lines.items():
-            lines = list(linecache.getlines(file))
+        for file, whole in self.files().items():
+            lines = list(whole)
             with contextlib.suppress(SyntaxError):  # the compiler says so, if it needs this file
                 if file not in importable:
-                    _keep_only(first_lines, ast.parse("".join(lines)), lines)
+                    _keep_only(self._first_lines[file], ast.parse("".join(lines)), lines)
                     lines = ["\n" if line.lstrip()[:1] == "#" else line for line in lines]
                 sources[file] = lines
         return sources

@@ -3,7 +3,7 @@
 import contextlib
 import pickle
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, load_env_creator
@@ -32,12 +32,12 @@ def _portable(spec: EnvSpec) -> EnvSpec:
     return spec
 
 
-def pack(environment: Environment, with_source: bool = False) -> bytes:
-    """`with_source` lets the other process compile a script's class."""
+def pack(environment: Environment, source: Literal["functions", "files"] | None = None) -> bytes:
+    """With `source`, the other process can compile a script's class."""
     import cloudpickle
 
     pickler = SourcePickler()
-    dumps = pickler.dumps if with_source else cloudpickle.dumps
+    dumps = pickler.dumps if source else cloudpickle.dumps
     modules: patches.ModuleState = {}
     registry = []
     if not environment.is_builtin:
@@ -52,7 +52,8 @@ def pack(environment: Environment, with_source: bool = False) -> bytes:
         packed = dumps(replace(environment, factory=factory))
     except Exception as error:
         raise TransferError(f"it cannot be pickled ({error})") from error
-    return pickle.dumps(_Package(modules, registry, packed, pickler.sources()))
+    sources = pickler.functions() if source == "functions" else pickler.files()
+    return pickle.dumps(_Package(modules, registry, packed, sources))
 
 
 def unpack(data: bytes) -> Environment:

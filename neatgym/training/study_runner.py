@@ -118,7 +118,7 @@ class StudyRunner:
 
     def _jobs(self, study: StoredStudy) -> dict[int, SeedJob]:
         plan = self.plan
-        package = pack(plan.environment, with_source=True)
+        package = pack(plan.environment, source="files")
         seeds = sorted(set(study.seeds) - set(study.finished))
         return {
             seed: SeedJob(

@@ -102,7 +102,7 @@ class Dispatcher:
         if self._pool is not None or not self.has_workers:
             return
         try:
-            package = pack(self._environment, with_source=self._cluster is not None)
+            package = pack(self._environment, None if self._cluster is None else "functions")
         except TransferError as error:
             self.leave_workers(str(error))
             return

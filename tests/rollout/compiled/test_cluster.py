@@ -77,7 +77,7 @@ def test_a_class_from_a_notebook_compiles_there_and_the_rest_of_its_cell_stays(c
     exec(compile(CELL, "cell-2", "exec"), names)
     assert outcome(names["Cell"], cluster=client) == outcome(names["Cell"], workers=1)
     assert played_in_workers(client)
-    assert b"-secret" not in pack(Environment.open(names["Cell"]), with_source=True)
+    assert b"-secret" not in pack(Environment.open(names["Cell"]), "functions")
 
 
 @pytest.mark.parametrize(
