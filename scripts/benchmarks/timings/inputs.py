@@ -39,7 +39,8 @@ def write_inputs() -> None:
     NeatPolicy.load(file_of(CARTPOLE)).save(SMALL.champion)
     shutil.copy(file_of("BipedalWalker-v3"), "walker.json")
     shutil.copy(ENVS / "racing.py", ".")
-    Trainer(LANDER, WIDE_NETWORK).train(generations=1).champion.save(LARGE.champion)
+    wide = Trainer(LANDER, WIDE_NETWORK).population.genomes[1]  # a champion would be pruned
+    NeatPolicy.from_genome(wide, LANDER).save(LARGE.champion)
     for folder, generations in RUN_GENERATIONS.items():
         Trainer(CARTPOLE, ONE_ROUND, out=folder).train(generations, target=None)
 
